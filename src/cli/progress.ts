@@ -6,6 +6,7 @@ import { causeOf } from "../report/causes.ts";
 import { Page, visible } from "../report/layout.ts";
 import { decimal, duration } from "../report/numbers.ts";
 import { describeAgent, subjectNames } from "../report/wording.ts";
+import { total } from "../stats/lift.ts";
 import type { Manifest, Run } from "../store/run.ts";
 import type { TrialSummary } from "../trial/record.ts";
 import { trialName } from "../trial/slot.ts";
@@ -14,12 +15,16 @@ import { terminalOf } from "./terminal.ts";
 const BAR = 20;
 const MARKS = { passed: "✓", failed: "✗", error: "!" } as const;
 
-/** A line for each trial as it ends, and in a terminal a status line below them. */
+/** A line for each trial as it ends, or for each suite where there are several. In a terminal, a status line is below them. */
 export class ProgressDisplay {
   private readonly stream: NodeJS.WriteStream;
   private readonly running = new Set<string>();
-  private counts = { done: 0, total: 0, since: 0 };
-  private run: Run | undefined;
+  /** The runs that have begun, by their ids. */
+  private readonly runs = new Map<string, { run: Run; done: number; total: number }>();
+  private batch: readonly Run[] = [];
+  private hasManySuites = false;
+  private ended = 0;
+  private since = 0;
   private status = "";
   private lastTenth = "";
   private ticker: NodeJS.Timeout | undefined;
@@ -36,30 +41,32 @@ export class ProgressDisplay {
       case "download":
         this.showDownload(progress);
         return;
-      case "run":
-        this.counts = { done: 0, total: 0, since: Date.now() };
-        this.ticker = setInterval(() => this.showCounts(), 1000).unref();
-        this.run = progress.run;
-        if (progress.run.manifest.kind !== "improve") this.print(describeStart(progress.run, progress.parallel));
+      case "batch":
+        this.batch = progress.runs;
+        this.hasManySuites = new Set(progress.runs.map(({ manifest }) => manifest.suite.file)).size > 1;
+        this.runs.clear();
+        this.ended = 0;
+        if (this.hasManySuites) this.print(describeBatch(progress.runs, progress.parallel));
         return;
+      case "run": {
+        const { run, parallel } = progress;
+        this.since ||= Date.now();
+        this.ticker ??= setInterval(() => this.showCounts(), 1000).unref();
+        this.runs.set(run.id, { run, done: 0, total: 0 });
+        if (run.manifest.kind !== "improve" && !this.hasManySuites) this.print(describeStart(run, parallel));
+        return;
+      }
       case "planned":
-        this.counts = { ...this.counts, done: progress.done, total: progress.total };
+        Object.assign(this.runs.get(progress.run) ?? {}, { done: progress.done, total: progress.total });
         break;
       case "started":
-        this.running.add(trialName(progress.slot));
+        this.running.add(this.labelOf(progress.run) + trialName(progress.slot));
         break;
       case "trial":
-        this.running.delete(trialName(progress.trial));
-        this.counts.done++;
-        this.write(
-          `${this.fit(`${`${this.counts.done}/${this.counts.total}`.padStart(7)} ${describeTrial(progress.trial, this.run?.manifest)}`)}\n`,
-        );
+        this.showTrial(progress.run, progress.trial);
         break;
       case "ended":
-        this.close();
-        if (this.counts.since) this.write("\n");
-        this.counts.since = 0;
-        return;
+        if (this.showEnd(progress.run)) return;
     }
     this.showCounts();
   }
@@ -70,14 +77,49 @@ export class ProgressDisplay {
 
   close(): void {
     clearInterval(this.ticker);
+    this.ticker = undefined;
     this.running.clear();
     this.setStatus("");
   }
 
+  /** What tells a run's trials from those of the others in its batch. */
+  private labelOf(id: string): string {
+    const manifest = this.runs.get(id)?.run.manifest;
+    if (!manifest || this.batch.length < 2) return "";
+    const [agent = ""] = manifest.tasks.map((task) => describeAgent(task.agent));
+    return `${this.hasManySuites ? subjectOf(manifest) : agent}: `;
+  }
+
+  private showTrial(id: string, trial: TrialSummary): void {
+    const state = this.runs.get(id);
+    if (!state) return;
+    this.running.delete(this.labelOf(id) + trialName(trial));
+    state.done++;
+    if (this.hasManySuites && !trial.error) return;
+    const line = `${`${state.done}/${state.total}`.padStart(7)} ${this.labelOf(id)}${describeTrial(trial, state.run.manifest)}`;
+    this.write(`${this.fit(line)}\n`);
+  }
+
+  /** Whether that was the last run. */
+  private showEnd(id: string): boolean {
+    const state = this.runs.get(id);
+    this.ended++;
+    if (state && this.hasManySuites) {
+      const place = `${this.ended}/${this.batch.length}`.padStart(7);
+      this.write(`${this.fit(`${place} ${this.labelOf(id)}${count(state.done, "trial")}`)}\n`);
+    }
+    if (this.ended < this.batch.length) return false;
+    this.close();
+    if (this.since) this.write("\n");
+    this.since = 0;
+    return true;
+  }
+
   private showCounts(): void {
-    const { done, total, since } = this.counts;
-    if (total > 0)
-      this.setStatus(`${bar(done / total)} ${duration(Date.now() - since)}  ${[...this.running].join(", ")}`);
+    const shares = [...this.runs.values()].map(({ done, total }) => (total > 0 ? Math.min(1, done / total) : 0));
+    const share = total(shares) / Math.max(this.batch.length, shares.length);
+    if (this.since)
+      this.setStatus(`${bar(share)} ${duration(Date.now() - this.since)}  ${[...this.running].join(", ")}`);
   }
 
   private showDownload({ label, done, total }: Progress & { type: "download" }): void {
@@ -113,30 +155,49 @@ function bar(share: number): string {
   return "█".repeat(Math.round(Math.min(1, share) * BAR)).padEnd(BAR, "░");
 }
 
-function describeStart({ id, manifest, trials }: Run, parallel: number): string {
-  const { tasks, arms, kind } = manifest;
+function subjectOf({ arms }: Manifest): string {
+  return subjectNames(arms[0]?.skills ?? [], arms[0]?.plugin);
+}
+
+function verbOf({ manifest, trials }: Run): string {
+  const verbs = { eval: "Evaluating", triggers: "Probing", validate: "Checking the graders of", improve: "Improving" };
+  return trials.length > 0 ? "Resuming" : verbs[manifest.kind];
+}
+
+function describeSetup(tasks: Manifest["tasks"], withAgents = true): string {
   const all = (pick: (task: (typeof tasks)[number]) => string | string[]) =>
     [...new Set(tasks.flatMap(pick))].join(", ");
   const judges = all((task) => task.judges);
-  const verb =
-    trials.length > 0
-      ? "Resuming"
-      : { eval: "Evaluating", triggers: "Probing", validate: "Checking the graders of", improve: "Improving" }[kind];
-  const skills = subjectNames(arms[0]?.skills ?? [], arms[0]?.plugin);
-  const sandbox = `Sandbox: ${all((task) => task.sandbox.kind)}.`;
-  if (kind === "validate") return `${verb} ${count(tasks.length, "task")}. ${sandbox}`;
-  const times = all((task) => String(task.trials));
+  const who = `Agent: ${all((task) => describeAgent(task.agent))}.${judges && ` Judge: ${judges}.`} `;
+  return `${withAgents ? who : ""}Sandbox: ${all((task) => task.sandbox.kind)}.`;
+}
+
+function describeBatch(runs: readonly Run[], parallel: number): string {
+  const [first] = runs;
+  const tasks = runs.flatMap(({ manifest }) => manifest.tasks);
+  const suites = count(new Set(runs.map(({ manifest }) => manifest.suite.file)).size, "suite");
+  const size =
+    first?.manifest.kind === "triggers" ? count(tasks.length, "query", "queries") : count(tasks.length, "task");
+  return `${first && verbOf(first)} ${suites} with ${size}, ${parallel} at a time.\n${describeSetup(tasks, first?.manifest.kind !== "validate")}`;
+}
+
+function describeStart(run: Run, parallel: number): string {
+  const { id, manifest } = run;
+  const { tasks, kind } = manifest;
+  if (kind === "validate") return `${verbOf(run)} ${count(tasks.length, "task")}. ${describeSetup(tasks, false)}`;
+  const stopsEarly = kind === "eval" ? manifest.stopping : kind === "triggers" && manifest.leastTrials;
+  const times = `${stopsEarly ? "up to " : ""}${[...new Set(tasks.map((task) => task.trials))].join(", ")}`;
   const against =
     kind === "eval" &&
     manifest.baseline &&
     (manifest.baseline.version === null ? " and without" : ` and with ${manifest.baseline.version}`);
   const size =
     kind === "eval"
-      ? `${count(tasks.length, "task")} × ${manifest.sequential ? "up to " : ""}${times} with the skill${against || ""}`
+      ? `${count(tasks.length, "task")} × ${times} with the skill${against || ""}`
       : `${count(tasks.length, "query", "queries")} × ${times}`;
   return [
-    `${verb} ${skills} (run ${id})`,
-    `Agent: ${all((task) => describeAgent(task.agent))}.${judges && ` Judge: ${judges}.`} ${sandbox}`,
+    `${verbOf(run)} ${subjectOf(manifest)} (run ${id})`,
+    describeSetup(tasks),
     `${size}, ${parallel} at a time.`,
   ].join("\n");
 }

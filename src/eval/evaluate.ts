@@ -10,7 +10,8 @@ import { refuseResuming, settingsFor } from "../experiment/resume.ts";
 import type { ServerSpec } from "../experiment/spec.ts";
 import { type Evaluation, reportOf } from "../report/report.ts";
 import type { Skipped } from "../report/skipped.ts";
-import { DEFAULT_CAP, LOOKS } from "../stats/sequential.ts";
+import { stoppingFor } from "../report/stage.ts";
+import { DEFAULT_CAP, DEFAULT_LOOKS, LOOKS } from "../stats/sequential.ts";
 import type { EvalSettings, Gate, Run, RunHeader } from "../store/run.ts";
 import type { Suite } from "../suite/suite.ts";
 import { baselineArm } from "./baseline.ts";
@@ -80,11 +81,12 @@ interface Earlier {
 async function planEvaluation(written: Suite, asked: EvalSettings, batch: Batch, earlier: Earlier = {}) {
   checkDesign(asked);
   const { resumes, regrades } = earlier;
-  const { baseline, sequential = false } = asked;
+  const { baseline } = asked;
   const { context, scratch } = batch.pool;
   const suite = withRequest(written, asked, context.cwd, baseline !== false);
   const skillDir = asked.skillDir && resolve(context.cwd, asked.skillDir);
   const folder = baseline ? folderAt(baseline, context.cwd) : undefined;
+  const cap = capOf(suite, asked, resumes ?? regrades);
   const notices: string[] = [];
   let hasEarlierVersion = false;
   const plan = await planSuite(
@@ -92,7 +94,7 @@ async function planEvaluation(written: Suite, asked: EvalSettings, batch: Batch,
     {
       settings: { ...asked, baseline: folder ?? baseline, skillDir },
       hasBaseline: baseline !== false,
-      trials: asked.trials ?? (sequential ? DEFAULT_CAP : asked.recordMocks ? 1 : undefined),
+      trials: cap ?? asked.trials ?? (asked.recordMocks ? 1 : undefined),
       hide: folder ? [folder] : [],
       source: regrades ? { kind: "stored", tasks: regrades.manifest.tasks } : { kind: "agents" },
       resumes: resumes?.manifest,
@@ -120,17 +122,28 @@ async function planEvaluation(written: Suite, asked: EvalSettings, batch: Batch,
     );
   }
   const version = baseline && hasEarlierVersion ? (folder ? relative(context.cwd, folder) || "." : baseline) : null;
+  const gate = hasGate(asked) ? gateOf(asked, suite, hasEarlierVersion) : null;
   const manifest = {
     ...plan.manifest,
     kind: "eval" as const,
     baseline: baseline === false ? null : { version },
-    sequential,
-    gate: hasGate(asked) ? gateOf(asked, suite, hasEarlierVersion) : null,
+    stopping: cap === undefined ? undefined : stoppingFor(plan.tasks.length, gate, asked.sequential ? cap : undefined),
+    gate,
     regradeOf: regrades?.id,
     notices: [...plan.manifest.notices, ...notices],
   };
   const experiment: Experiment<"eval"> = { ...plan, manifest, policy: evalPolicy(resumes?.manifest ?? manifest) };
   return regrades ? replayed(experiment, regrades, batch) : experiment;
+}
+
+/** The most trials a task and arm of a run that stops early. Undefined where their number is fixed. */
+function capOf({ tasks }: Suite, asked: EvalSettings, earlier: RunHeader<"eval"> | undefined): number | undefined {
+  if (asked.sequential) return asked.trials ?? DEFAULT_CAP;
+  const isNamed = asked.trials !== undefined || tasks.some(({ settings }) => settings.trials !== undefined);
+  const wasFixed = earlier !== undefined && !earlier.manifest.stopping;
+  return isNamed || wasFixed || asked.baseline === false || asked.recordMocks
+    ? undefined
+    : DEFAULT_LOOKS.at(-1)?.trials;
 }
 
 /** The latest finished run of these suites, and those begun with it, each as a new run of the same trials. */

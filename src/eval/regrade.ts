@@ -1,8 +1,10 @@
 import { PericiaError } from "../base/error.ts";
 import type { Batch } from "../experiment/batch.ts";
 import type { Experiment, Task } from "../experiment/experiment.ts";
+import { fixed } from "../experiment/policies.ts";
 import { obstacleToRegrading, replayOf } from "../experiment/regrade.ts";
 import { driftInTrials } from "../experiment/resume.ts";
+import { stageOf } from "../report/stage.ts";
 import type { RunHeader } from "../store/run.ts";
 import type { Slot } from "../trial/record.ts";
 import { trialName } from "../trial/slot.ts";
@@ -23,7 +25,6 @@ export async function replayed(experiment: Experiment<"eval">, source: RunHeader
   };
   const drift = driftInTrials(source.manifest, experiment.manifest);
   if (drift) throw refusal(drift);
-  if (source.manifest.sequential) throw refusal("it was sequential, and other scores would have stopped it elsewhere");
 
   const hooks = {
     run: source.id,
@@ -34,7 +35,12 @@ export async function replayed(experiment: Experiment<"eval">, source: RunHeader
     onStart: () => undefined,
     onUsage: () => undefined,
   };
-  const slots = experiment.policy([]);
+  const trials = store?.withTrials(source).trials.filter((trial) => !trial.confirmation) ?? [];
+  const rounds = stageOf(source.manifest, trials).tasks[0]?.trials ?? 0;
+  // Other scores may stop it at an earlier look. They cannot take it past the last one that it had.
+  const { stopping: rule } = source.manifest;
+  const stopping = rule && { ...rule, looks: rule.looks.filter((look) => look.trials <= rounds) };
+  const slots = stopping ? trials.map(({ task, arm, index }) => ({ task, arm, index })) : experiment.policy([]);
   for (const task of experiment.tasks) {
     const setupHash = await experiment.executor.prepare(task.spec, task.agent, hooks);
     for (const slot of slots.filter((one) => one.task === task.manifest.name)) {
@@ -43,5 +49,6 @@ export async function replayed(experiment: Experiment<"eval">, source: RunHeader
     }
   }
   const agent = (task: Task, slot: Slot) => replayOf(recordOf(slot), task);
-  return { ...experiment, arms: experiment.arms.map((arm) => ({ ...arm, agent })) };
+  const arms = experiment.arms.map((arm) => ({ ...arm, agent }));
+  return { ...experiment, manifest: { ...experiment.manifest, stopping }, arms, policy: fixed(slots) };
 }

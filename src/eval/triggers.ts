@@ -14,12 +14,14 @@ import { type TriggerReport, triggerReportOf } from "../report/triggers.ts";
 import { parseSkill } from "../skill/parse.ts";
 import { isSkillFile } from "../skill/read.ts";
 import { formatSkill } from "../skill/write.ts";
-import type { Run, TriggerSettings } from "../store/run.ts";
+import type { Run, RunHeader, TriggerSettings } from "../store/run.ts";
 import type { Suite } from "../suite/suite.ts";
 import { findSuites } from "./find.ts";
 import { type SuiteRequest, variantsOf } from "./request.ts";
 
 const DEFAULT_TRIALS = 3;
+/** Where these agree, the third could not change the result. */
+const LEAST_TRIALS = 2;
 
 export interface TriggerRequest extends Omit<SuiteRequest, "graders">, Omit<TriggerSettings, "agent" | "model"> {}
 
@@ -41,7 +43,8 @@ export async function testTriggers(request: TriggerRequest, context: Context): P
   checkRequest(request, suites, skipped);
   const variants: TriggerSettings[] = variantsOf(request);
   return withBatch(request, context, async (batch) => {
-    const plan = (suite: Suite, settings: TriggerSettings) => planTriggers(suite, settings, batch);
+    const plan = (suite: Suite, settings: TriggerSettings, resumes?: RunHeader<"triggers">) =>
+      planTriggers(suite, settings, batch, resumes);
     const planned = await (request.resume
       ? batch.planResumed(suites, variants, plan, { kind: "triggers", hasResult })
       : batch.planAfresh<"triggers">(suites, variants, plan));
@@ -56,6 +59,7 @@ async function planTriggers(
   suite: Suite,
   settings: TriggerSettings,
   options: PlanOptions,
+  resumes?: RunHeader<"triggers">,
 ): Promise<Experiment<"triggers">> {
   const { description, trials = DEFAULT_TRIALS, maxCalls = DEFAULT_MAX_CALLS, threshold = null, ci = false } = settings;
   const arms = ({ skills, plugin }: Omit<Arm, "name">, snapshot: Snapshot) => {
@@ -64,7 +68,8 @@ async function planTriggers(
     return [{ name: "with", skills: skills.map(redescribed), plugin }];
   };
   const plan = await planProbes(suite, { settings, arms, trials }, options);
-  const manifest = { ...plan.manifest, kind: "triggers" as const, maxCalls, threshold, ci };
+  const leastTrials = resumes ? resumes.manifest.leastTrials : settings.trials === undefined ? LEAST_TRIALS : undefined;
+  const manifest = { ...plan.manifest, kind: "triggers" as const, maxCalls, threshold, ci, leastTrials };
   return { ...plan, manifest, policy: triggerPolicy(manifest) };
 }
 

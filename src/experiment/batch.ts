@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import type { CustomAgent } from "../agents/custom.ts";
 import { realPathOf } from "../base/paths.ts";
 import type { CustomGrader } from "../graders/custom.ts";
+import { groupBy } from "../report/cells.ts";
 import { type Skipped, skippedFor } from "../report/skipped.ts";
 import { locateStore, prepareStore, type StoreLocation } from "../store/location.ts";
 import type { Manifest, Run, RunHeader, RunKind } from "../store/run.ts";
@@ -13,10 +14,13 @@ import { Budget, modelsOf } from "./budget.ts";
 import type { Context } from "./context.ts";
 import { customPartsOf } from "./custom-parts.ts";
 import type { Experiment, Plan } from "./experiment.ts";
+import { Forecast } from "./forecast.ts";
 import type { PlanOptions } from "./plan/index.ts";
+import type { Policy } from "./policies.ts";
 import { ResourcePool } from "./resources.ts";
 import { checkResumable, findUnfinished, type ResumeQuery, settingsFor } from "./resume.ts";
 import { Runner, type Shared } from "./runner.ts";
+import { WorkerPool } from "./schedule.ts";
 
 /** An experiment, and the stored run that it continues, if it does. */
 export interface PlannedRun<Kind extends RunKind, Planned = Experiment<Kind>> {
@@ -142,7 +146,7 @@ export class Batch implements PlanOptions {
     return { pool, budget, store: this.opened };
   }
 
-  /** Runs each experiment in turn, and gives the runs of its batch as far as they got. */
+  /** Runs the experiments as one job, and gives the runs of its batch as far as they got. */
   async run<Kind extends RunKind>(
     planned: readonly PlannedRun<Kind>[],
     keep: "stored" | "temporary" = "stored",
@@ -154,19 +158,47 @@ export class Batch implements PlanOptions {
     const { store } = shared;
     const id = newId();
     // All are stored first, so that those that never got their turn can be resumed too.
-    const begun = planned.map(({ experiment, resumes }) => ({
-      experiment,
-      run: resumes ? store.reopen(resumes) : store.begin(id, experiment.manifest),
-    }));
-    for (const { experiment, run } of begun) {
-      const runner = new Runner(experiment, run, shared);
-      await runner.conduct(() => runner.follow(experiment.policy));
+    const begun = planned.map(({ experiment, resumes }) => {
+      const run = resumes ? store.reopen(resumes) : store.begin(id, experiment.manifest);
+      return { runner: new Runner(experiment, run, shared), policy: experiment.policy };
+    });
+    const runners = begun.map(({ runner }) => runner);
+    const parallel = Math.max(...plans.map((plan) => plan.parallel));
+    this.pool.notify({ type: "batch", runs: runners.map(({ run }) => run), parallel });
+    const forecast = new Forecast(runners, store, (text) => this.pool.notice(text));
+    // An embedded model takes one trial at a time, which must not hold the others back.
+    for (const [size, alike] of groupBy(begun, ({ runner }) => runner.plan.parallel)) {
+      await runTogether(alike, new WorkerPool(size), forecast);
     }
-    return begun.slice(0, 1).flatMap(({ run }) => store.batch(run).map((header) => store.withTrials(header)));
+    return runners.slice(0, 1).flatMap(({ run }) => store.batch(run).map((header) => store.withTrials(header)));
   }
 
   /** The store goes last, since a queue tells of what was spent until it is closed. */
   async close(): Promise<void> {
     await this.pool.close().finally(() => this.opened?.close());
   }
+}
+
+/** A run begins once those before it leave a worker idle. So none waits, and a cap leaves most runs whole or untouched. */
+async function runTogether(
+  runs: readonly { runner: Runner; policy: Policy }[],
+  workers: WorkerPool,
+  forecast: Forecast,
+) {
+  const ends: Promise<unknown>[] = [];
+  const failures: unknown[] = [];
+  for (const { runner, policy } of runs) {
+    await workers.whenIdle();
+    if (failures.length > 0) break;
+    await new Promise<void>((queued) => {
+      const work = () => {
+        queued();
+        return runner.follow(policy, { workers, looksAhead: true, onTrial: () => forecast.update(runner) });
+      };
+      const ended = runner.conduct(work, () => forecast.announce());
+      ends.push(ended.catch((error: unknown) => failures.push(error)).finally(queued));
+    });
+  }
+  await Promise.all(ends);
+  if (failures.length > 0) throw failures[0];
 }

@@ -6,12 +6,14 @@ import type { Slot, TrialSummary } from "../trial/record.ts";
 export type Progress =
   | { type: "notice"; text: string }
   | ({ type: "download" } & Download)
+  /** A command's runs, before the first begins. Several may then go at a time, so later events name theirs. */
+  | { type: "batch"; runs: Run[]; parallel: number }
   | { type: "run"; run: Run; parallel: number }
   /** How many trials the run now aims for. It grows whenever its policy asks for more. */
-  | { type: "planned"; done: number; total: number }
-  | { type: "started"; slot: Slot }
-  | { type: "trial"; trial: TrialSummary }
-  | { type: "ended" };
+  | { type: "planned"; run: string; done: number; total: number }
+  | { type: "started"; run: string; slot: Slot }
+  | { type: "trial"; run: string; trial: TrialSummary }
+  | { type: "ended"; run: string };
 
 /** The world around a command. The library reads and prints nothing by itself. */
 export interface Context {

@@ -1,18 +1,15 @@
 // A policy is pure, so resuming, reporting during a run and the simulations all use the code that spends money.
-import { armsOf, type Outcome, stageOf } from "../report/cells.ts";
-import { gateState } from "../report/gate.ts";
-import { queryResults } from "../report/triggers.ts";
+import { armsOf, cellsOf, type Outcome, openSlots } from "../report/cells.ts";
+import { ceilingNeeds, harmState } from "../report/follow-up.ts";
+import { gateNeeds, gateState } from "../report/gate.ts";
+import { stageOf } from "../report/stage.ts";
+import { CONFIRMED_PROBES, probesToSettle } from "../report/triggers.ts";
 import type { Design, Manifest } from "../store/run.ts";
 import type { Slot } from "../trial/record.ts";
 import { slotKey } from "../trial/slot.ts";
 
 /** Gives the trials to run before anything more can be decided, or none when it is done. */
 export type Policy = (trials: readonly Outcome[]) => Slot[];
-
-/** Runs a policy to its end. `run` adds to `trials`, and may leave some of its slots to be asked for again. */
-export async function follow(policy: Policy, trials: readonly Outcome[], run: (slots: Slot[]) => Promise<void>) {
-  for (let slots = policy(trials); slots.length > 0; slots = policy(trials)) await run(slots);
-}
 
 /**
  * Each task's trials in each arm. They go round by round with the arms taking turns to lead, so that a provider's bad
@@ -35,32 +32,45 @@ export function fixed(slots: readonly Slot[]): Policy {
   };
 }
 
-/** A fixed number of trials, or until the answer is clear; then whatever the gate needs to confirm a suspicion. */
+/** Trials until the answer is clear, or a fixed number; then what single tasks need, and what the gate needs to confirm. */
 export function evalPolicy(design: Design): Policy {
+  const { gate, stopping } = design;
   return (trials) => {
-    const open = fixed(rounds(stageOf(design, trials).tasks, armsOf(design)))(trials);
-    return open.length > 0 || !design.gate ? open : gateState(design, design.gate, trials).needs;
+    const stage = stageOf(design, trials);
+    const open = stopping && !stage.isOpen ? [] : fixed(rounds(stage.tasks, armsOf(design)))(trials);
+    if (open.length > 0) return open;
+    const followUps = stopping && [
+      ...harmState(design, stage, trials).needs,
+      ...ceilingNeeds(design, trials),
+      ...(gate ? gateNeeds(design, gate, stage, trials) : []),
+    ];
+    if (followUps?.length) return [...new Map(followUps.map((slot) => [slotKey(slot), slot])).values()];
+    return gate ? gateState(design, gate, trials).needs : [];
   };
 }
 
-/** A fixed number of probes. Among twenty queries one often goes wrong by chance, so a gate gives it twice as many again. */
-export function triggerPolicy(manifest: Pick<Manifest<"triggers">, "tasks" | "threshold" | "ci">): Policy {
+/**
+ * Probes until each query's result is settled, or a fixed number. Among twenty queries one often goes wrong by chance,
+ * so a gate gives it up to twice as many again.
+ */
+export function triggerPolicy(
+  manifest: Pick<Manifest<"triggers">, "threshold" | "ci" | "leastTrials"> & Pick<Design, "tasks">,
+): Policy {
+  const { tasks, threshold, ci, leastTrials } = manifest;
   return (trials) => {
-    const open = fixed(rounds(manifest.tasks, ["with"]))(trials);
-    if (open.length > 0 || !manifest.ci) return open;
-    const results = queryResults(
-      manifest,
-      trials.filter((trial) => !trial.confirmation),
-    );
-    const wrong = manifest.tasks.filter((_, i) => results[i]?.result === "wrong");
-    const further = wrong.flatMap(({ name, trials: planned }) =>
-      Array.from({ length: 2 * planned }, (_, i) => ({
-        task: name,
-        arm: "with",
-        index: planned + i,
-        confirmation: true,
-      })),
-    );
-    return fixed(further.sort((a, b) => a.index - b.index))(trials);
+    const cell = cellsOf(trials);
+    const slots = tasks.flatMap(({ name: task, trials: planned }) => {
+      const all = cell(task, "with");
+      const first = all.filter((probe) => !probe.confirmation);
+      const open = (n: number) => openSlots({ task, arm: "with" }, 0, n, all);
+      const { result, more } = probesToSettle(first, planned, threshold);
+      const sure = open(leastTrials ?? planned);
+      if (sure.length > 0 || result === "unknown") return sure.length > 0 ? sure : open(planned).slice(0, more);
+      if (result === "right" || !ci) return [];
+      const size = CONFIRMED_PROBES * planned;
+      const further = openSlots({ task, arm: "with", confirmation: true }, planned, size - planned, all);
+      return [...further, ...open(planned)].slice(0, probesToSettle(all, size, threshold).more);
+    });
+    return slots.sort((a, b) => a.index - b.index);
   };
 }

@@ -93,7 +93,7 @@ export function driftInTrials(then: Manifest, now: Manifest): string | undefined
   if (differ(then, now, ({ arms }) => versions(arms[1]))) return "the baseline has changed";
   if (differ(then, now, ({ arms }) => [arms[0]?.plugin?.hash, arms[1]?.plugin?.hash])) return "the plugin has changed";
   if (differ(then, now, ({ tasks }) => tasks.map((task) => task.name))) return "the list of tasks has changed";
-  if (differ(then, now, (manifest) => "sequential" in manifest && manifest.sequential))
+  if (differ(then, now, (manifest) => manifest.kind === "eval" && manifest.stopping !== undefined))
     return "the stopping rule has changed";
   for (const [i, before] of then.tasks.entries()) {
     const after = now.tasks[i] ?? before;

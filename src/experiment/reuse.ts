@@ -1,134 +1,113 @@
-// The one rule for reuse. No list of what could change a baseline is complete, so some of its trials always run afresh,
-// and the stored ones stand in for the rest only where the two agree.
+// The one rule for reuse. A task's first baseline trials always run afresh, and stored ones stand in for the rest only
+// while the fresh ones bear them out.
 import { sha256 } from "../base/hash.ts";
-import { someOf } from "../base/text.ts";
-import { cellsOf, rewardsOf } from "../report/cells.ts";
-import { cellOf, liftOf } from "../stats/lift.ts";
-import type { Run } from "../store/run.ts";
+import { cellsOf, type Outcome, rewardsOf } from "../report/cells.ts";
+import { total } from "../stats/lift.ts";
+import { decideReuse } from "../stats/reuse.ts";
+import type { Design, Run } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
-import type { Slot, TrialRecord, TrialSummary } from "../trial/record.ts";
-import type { Plan, Task } from "./experiment.ts";
+import type { Slot, TrialSummary } from "../trial/record.ts";
+import type { Plan } from "./experiment.ts";
 
 const KEPT_MS = 7 * 24 * 3600_000;
-/** One-sided at 10%. Dropping good trials costs only money, and keeping bad ones can give a false verdict. */
-const Z_DIFFERENT = 1.282;
-/** How far outside the stored rewards a fresh one may lie. */
-const SLACK = 0.1;
 
-/** How many of a task's baseline trials always run. */
-export function freshTrials(planned: number): number {
-  return Math.ceil(planned / 3);
-}
+type Reusable = Outcome & Partial<Pick<TrialSummary, "modelVersion" | "reusedFrom">>;
 
-/** For each task, whether its fresh rewards look like its stored ones. A shift across tasks counts against them all. */
-export function agreement(tasks: readonly { fresh: number[]; stored: number[] }[]): boolean[] {
-  const differs = (some: typeof tasks) => {
-    const pairs = some.map(({ fresh, stored }) => ({ with: cellOf(fresh), baseline: cellOf(stored) }));
-    const { low, high } = liftOf(pairs, Z_DIFFERENT);
-    return low > 0 || high < 0;
-  };
-  const checked = tasks.filter(({ fresh }) => fresh.length > 0);
-  const hasShifted = checked.length > 0 && differs(checked);
-  return tasks.map((task) => {
-    const [least, most] = [Math.min(...task.stored) - SLACK, Math.max(...task.stored) + SLACK];
-    const isInRange = task.fresh.every((reward) => reward >= least && reward <= most);
-    return checked.includes(task) && !hasShifted && isInRange && !differs([task]);
-  });
-}
-
-interface Candidates {
-  key: string;
+interface Candidates<T> {
+  stored: readonly T[];
+  /** How many of them are taken. */
+  used: number;
   /** The slots from this index on may be filled. */
   from: number;
   until: number;
-  stored: { run: string; trial: TrialSummary }[];
 }
 
-/** Other runs' no-skill trials that may stand in for a run's own. */
-export class BaselineCache {
-  private readonly run: string;
-  private readonly store: Store;
-  private readonly keys = new Map<string, string>();
-  private readonly byTask = new Map<string, Candidates>();
+/** Other runs' trials that may stand in for a run's baseline. */
+export class BaselineCache<T extends Reusable> {
+  private readonly byTask = new Map<string, Candidates<T>>();
 
-  constructor(plan: Plan, run: Run, store: Store) {
-    const { manifest } = plan;
-    this.run = run.id;
-    this.store = store;
-    // A stopping rule has looked at its trials, and those of an earlier version are not of no skill.
-    if (manifest.kind !== "eval" || manifest.baseline?.version !== null || manifest.sequential || manifest.regradeOf)
-      return;
-    for (const task of plan.tasks) {
-      const { name, trials } = task.manifest;
-      const key = reuseKey(plan, task);
-      if (key) this.keys.set(name, key);
-      // A resumed run that has begun to reuse a task's trials finishes it itself, or it might take one twice.
-      const hasBegun = run.trials.some((trial) => trial.task === name && trial.reusedFrom);
-      if (!key || hasBegun || manifest.gate || manifest.settings.fresh) continue;
-      const stored = store.reusable(key, new Date(Date.now() - KEPT_MS), run.id).slice(0, trials);
-      // What was missing may have been installed since. Dropping only those trials would keep the luckier ones.
-      const isSuspect = stored.some(({ trial }) => trial.status !== "passed" && trial.missing.length > 0);
-      const from = Math.max(freshTrials(trials), trials - stored.length);
-      if (from < trials && !isSuspect) this.byTask.set(name, { key, from, until: trials, stored });
+  /** `storedFor` gives a task's candidates in an order that does not depend on their rewards. */
+  constructor({ tasks, stopping }: Pick<Design, "tasks" | "stopping">, storedFor: (task: string) => readonly T[]) {
+    for (const { name, trials } of tasks) {
+      const [from, until] = stopping ? [1, stopping.firstConfirmation] : [Math.ceil(trials / 3), trials];
+      const stored = from < until ? storedFor(name).slice(0, until) : [];
+      // A fixed run's fresh trials all go first, since each is one more check.
+      const first = stopping ? from : Math.max(from, until - stored.length);
+      if (stored.length > 0) this.byTask.set(name, { stored, used: 0, from: first, until });
     }
   }
 
-  /** How many trials it expects to save. */
-  get size(): number {
-    return [...this.byTask.values()].reduce((sum, { from, until }) => sum + until - from, 0);
-  }
-
-  /** The key under which later runs may find a trial, if they may. */
-  keyOf({ task, arm, confirmation, reward }: TrialSummary): string | null {
-    return (arm === "baseline" && !confirmation && reward !== null && this.keys.get(task)) || null;
-  }
-
-  covers({ task, arm, index }: Slot): boolean {
-    return arm === "baseline" && index >= (this.byTask.get(task)?.from ?? Infinity);
-  }
-
-  /** Records for the covered slots, once the fresh trials are in. The slots that it leaves are the run's to fill. */
-  *adopt(slots: readonly Slot[], trials: readonly TrialSummary[], notice: (text: string) => void) {
-    const cell = cellsOf(trials);
-    const tasks = [...this.byTask].map(([name, candidates]) => ({
-      name,
-      ...candidates,
-      fresh: cell(name, "baseline"),
-    }));
-    const summaries = (task: Candidates) => task.stored.map(({ trial }) => trial);
-    const agrees = agreement(
-      tasks.map((task) => ({ fresh: rewardsOf(task.fresh), stored: rewardsOf(summaries(task)) })),
+  /** How many trials it expects to save in so many rounds. */
+  saves(rounds = Infinity): number {
+    const tasks = [...this.byTask.values()];
+    return total(
+      tasks.map(
+        ({ stored, used, from, until }) =>
+          used + Math.max(0, Math.min(stored.length - used, Math.min(rounds, until) - from)),
+      ),
     );
-    const dropped = tasks.filter((task, i) => {
-      const scored = [...task.fresh, ...summaries(task)].filter((trial) => trial.reward !== null);
-      return !agrees[i] || new Set(scored.map((trial) => trial.modelVersion)).size > 1;
-    });
-    for (const { name, key } of dropped) {
-      this.store.retire(key, this.run);
-      this.byTask.delete(name);
-    }
-    const names = dropped.map(({ name }) => `"${name}"`);
-    if (names.length > 0)
-      notice(
-        `Fresh baseline trials did not bear out the stored ones of ${someOf(names, 5)}, so none of those is reused.`,
-      );
+  }
 
-    for (const slot of slots.filter((one) => this.covers(one))) {
-      const { from = 0, stored = [] } = this.byTask.get(slot.task) ?? {};
-      const source = stored[slot.index - from];
-      const record = source && this.store.trial(source.run, source.trial);
-      if (record)
-        yield { ...record, ...slot, reusedFrom: source.run, judgeUsage: null, judgeCost: null } satisfies TrialRecord;
+  covers({ task, arm, index, confirmation }: Slot): boolean {
+    const candidates = arm === "baseline" && !confirmation && this.byTask.get(task);
+    if (!candidates) return false;
+    const { stored, used, from } = candidates;
+    return index >= from && index < from + stored.length - used;
+  }
+
+  /** Decides on covered slots, given the run's trials so far. Those that it does not fill are the run's own again. */
+  fill(slots: readonly Slot[], trials: readonly Reusable[]): { filled: [Slot, T][]; dropped: string[] } {
+    const cell = cellsOf(trials.filter((trial) => !trial.confirmation && !trial.reusedFrom));
+    const tasks = [...this.byTask];
+    const decisions = decideReuse(
+      tasks.map(([name, { stored }]) => ({
+        with: rewardsOf(cell(name, "with")),
+        fresh: rewardsOf(cell(name, "baseline")),
+        stored: rewardsOf(stored),
+      })),
+    );
+    const wanted = cellsOf(slots.map((slot) => ({ ...slot, reward: null })));
+    const result = { filled: [] as [Slot, T][], dropped: [] as string[] };
+    for (const [i, [name, candidates]] of tasks.entries()) {
+      const scored = [...cell(name, "baseline"), ...candidates.stored].filter((trial) => trial.reward !== null);
+      if (decisions[i] === "drop" || new Set(scored.map((trial) => trial.modelVersion)).size > 1) {
+        this.byTask.delete(name);
+        result.dropped.push(name);
+        continue;
+      }
+      for (const { reward, ...slot } of wanted(name, "baseline").sort((a, b) => a.index - b.index)) {
+        candidates.from = slot.index + 1;
+        const source = candidates.stored[candidates.used];
+        if (decisions[i] === "check" || !source) break;
+        candidates.used++;
+        result.filled.push([slot, source]);
+      }
     }
-    this.byTask.clear();
+    return result;
   }
 }
 
-/** The same for trials that should be draws from one distribution. Null on workers, or for an agent without a version. */
-function reuseKey({ arms }: Plan, { manifest, machine }: Task): string | null {
-  const { name, agent, inputHash, gradingHash, hostFilesHash } = manifest;
-  const { skills: own = [], plugin } = arms.find((arm) => arm.name === "baseline") ?? {};
-  const skills = [...own, ...(plugin ? [plugin] : [])].map((skill) => [skill.name, skill.hash]);
-  if (machine === null || agent.version === null) return null;
-  return sha256(JSON.stringify([name, agent, inputHash, gradingHash, hostFilesHash, machine, skills]));
+/** The stored trials that a run may reuse for a task, each with the run that holds it. */
+export function storedBaseline(plan: Plan, run: Run, store: Store, task: string): (TrialSummary & { run: string })[] {
+  const key = plan.manifest.settings.fresh ? null : reuseKey(plan, { task, arm: "baseline" });
+  // A resumed run that has begun to reuse a task's trials finishes it itself, or it might take one twice.
+  if (!key || run.trials.some((trial) => trial.task === task && trial.reusedFrom)) return [];
+  const stored = store.reusable(key, new Date(Date.now() - KEPT_MS), run.id);
+  // What was missing may have been installed since. Dropping only those trials would keep the luckier ones.
+  return stored.some((trial) => trial.status !== "passed" && trial.missing.length > 0) ? [] : stored;
+}
+
+/**
+ * The same for trials that should be draws from one distribution, whichever arm they were in: today's skill is tomorrow's
+ * earlier version. Null on workers, or for an agent without a version.
+ */
+export function reuseKey({ manifest, arms, tasks }: Plan, slot: Pick<Slot, "task" | "arm">): string | null {
+  const task = tasks.find((one) => one.manifest.name === slot.task);
+  const arm = arms.find(({ name }) => name === slot.arm);
+  if (manifest.kind !== "eval" || manifest.regradeOf || !task || !arm) return null;
+  const { name, agent, inputHash, gradingHash, hostFilesHash } = task.manifest;
+  if (task.machine === null || agent.version === null) return null;
+  const staged = [...arm.skills.filter((skill) => (skill.task ?? name) === name), ...(arm.plugin ? [arm.plugin] : [])];
+  const skills = staged.map((one) => JSON.stringify([one.name, one.role, one.hash]));
+  return sha256(JSON.stringify([name, agent, inputHash, gradingHash, hostFilesHash, task.machine, skills]));
 }

@@ -1,5 +1,6 @@
 // The one loop: the policy names trials, the executor runs them, the store keeps them.
 import { PericiaError } from "../base/error.ts";
+import { someOf } from "../base/text.ts";
 import type { Run, RunKind } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
 import type { Slot, TrialRecord, TrialSummary } from "../trial/record.ts";
@@ -9,17 +10,21 @@ import type { Budget } from "./budget.ts";
 import { CircuitBreaker, isSettled } from "./circuit-breaker.ts";
 import type { TrialHooks } from "./executor.ts";
 import { type Plan, specOf } from "./experiment.ts";
-import { estimate } from "./forecast.ts";
-import { follow, type Policy } from "./policies.ts";
+import type { Policy } from "./policies.ts";
 import { obstacleToRegrading, replayOf } from "./regrade.ts";
 import type { ResourcePool } from "./resources.ts";
-import { BaselineCache } from "./reuse.ts";
+import { BaselineCache, reuseKey, storedBaseline } from "./reuse.ts";
+import { follow, type Schedule, WorkerPool } from "./schedule.ts";
 
 /** What the runs of one command share. */
 export interface Shared {
   pool: ResourcePool;
   store: Store;
   budget: Budget;
+}
+
+interface FollowOptions extends Partial<Pick<Schedule, "workers" | "looksAhead">> {
+  onTrial?(): void;
 }
 
 /** Carries one run forward. Each trial is stored as it ends, so a killed run goes on from what is stored. */
@@ -29,8 +34,8 @@ export class Runner<Kind extends RunKind = RunKind> {
   readonly shared: Shared;
   /** The trials that stand. One that a provider or a sandbox lost is not among them when a run is resumed. */
   readonly trials: TrialSummary[];
+  readonly cache: BaselineCache<TrialSummary & { run: string }>;
   private readonly breaker: CircuitBreaker;
-  private readonly cache: BaselineCache;
   /** The trials that need only be graded again. */
   private readonly misjudged: Set<string>;
   private readonly setupHashes = new Map<string, string | undefined>();
@@ -42,7 +47,7 @@ export class Runner<Kind extends RunKind = RunKind> {
     this.trials = run.trials.filter(isSettled);
     this.misjudged = new Set(run.trials.filter((trial) => trial.error?.source === "judge").map(slotKey));
     this.breaker = new CircuitBreaker(shared.budget, shared.pool.signal);
-    this.cache = new BaselineCache(plan, run, shared.store);
+    this.cache = new BaselineCache(plan.manifest, (task) => storedBaseline(plan, run, shared.store, task));
   }
 
   /** Aborts on Ctrl-C, at a cap, and on a fault that no further trial could get past. */
@@ -51,7 +56,7 @@ export class Runner<Kind extends RunKind = RunKind> {
   }
 
   /** Sets the tasks up, lets `work` follow its policies, and stores how the run ended. */
-  async conduct(work: () => Promise<void>): Promise<void> {
+  async conduct(work: () => Promise<void>, onBegun?: () => void): Promise<void> {
     const { plan, run } = this;
     const { pool, store } = this.shared;
     try {
@@ -59,8 +64,7 @@ export class Runner<Kind extends RunKind = RunKind> {
       this.checkOpen();
       if (plan.executor.queue) store.saveQueue(run.id, plan.executor.queue);
       pool.notify({ type: "run", run, parallel: plan.parallel });
-      const forecast = estimate(plan, this.trials.length + this.cache.size, store);
-      if (forecast) pool.notice(forecast);
+      onBegun?.();
       for (const { manifest, spec, agent } of plan.tasks) {
         this.setupHashes.set(manifest.name, await plan.executor.prepare(spec, agent, this.hooks()));
       }
@@ -72,20 +76,23 @@ export class Runner<Kind extends RunKind = RunKind> {
       else if (error instanceof PericiaError) store.end(run.id, "stopped", `${error.message}\n${error.next}`.trim());
       else throw error;
     } finally {
-      pool.notify({ type: "ended" });
+      pool.notify({ type: "ended", run: run.id });
     }
   }
 
   /** Runs trials until the policy asks for no more. It throws when the run must stop. */
-  follow(policy: Policy): Promise<void> {
-    const { pool } = this.shared;
-    return follow(policy, this.trials, async (slots) => {
-      pool.notify({ type: "planned", done: this.trials.length, total: this.trials.length + slots.length });
-      const fresh = slots.filter((slot) => !this.cache.covers(slot));
-      await inParallel(fresh, this.plan.parallel, (slot) => this.runSlot(slot));
-      this.signal.throwIfAborted();
-      for (const record of this.cache.adopt(slots, this.trials, (text) => pool.notice(text))) this.save(record);
+  async follow(policy: Policy, options: FollowOptions = {}): Promise<void> {
+    const { workers = new WorkerPool(this.plan.parallel), looksAhead, onTrial } = options;
+    const { trials, cache, run } = this;
+    await follow(policy, {
+      trials,
+      workers,
+      looksAhead,
+      run: (slot) => this.runSlot(slot).then(onTrial),
+      cache: { covers: (slot) => cache.covers(slot), fill: (slots) => this.reuse(slots) },
+      onPlanned: (total) => this.shared.pool.notify({ type: "planned", run: run.id, done: trials.length, total }),
     });
+    this.signal.throwIfAborted();
   }
 
   /** Throws if nothing more may be spent. */
@@ -115,7 +122,7 @@ export class Runner<Kind extends RunKind = RunKind> {
         spec.agent = replayOf(stored, task);
       }
       const record = await executor.run(spec, this.hooks(slot));
-      this.save({ ...record, ...slot }, this.cache.keyOf(record));
+      this.save({ ...record, ...slot }, slot.confirmation || record.reward === null ? null : reuseKey(this.plan, slot));
       executor.acknowledge?.(spec);
       this.breaker.record(record);
     } catch (error) {
@@ -125,10 +132,29 @@ export class Runner<Kind extends RunKind = RunKind> {
     }
   }
 
-  private save(record: TrialRecord, reuseKey: string | null = null): void {
-    const trial = this.shared.store.saveTrial(this.run.id, record, reuseKey);
+  private reuse(slots: readonly Slot[]): void {
+    const { pool, store } = this.shared;
+    this.signal.throwIfAborted();
+    const { filled, dropped } = this.cache.fill(slots, this.trials);
+    for (const task of dropped) store.retire(reuseKey(this.plan, { task, arm: "baseline" }) ?? "", this.run.id);
+    const names = someOf(
+      dropped.map((name) => `"${name}"`),
+      5,
+    );
+    if (names)
+      pool.notice(
+        `Fresh baseline trials did not bear out the stored ones of ${names}, so no more of those are reused.`,
+      );
+    for (const [slot, source] of filled) {
+      const record = store.trial(source.run, source);
+      if (record) this.save({ ...record, ...slot, reusedFrom: source.run, judgeUsage: null, judgeCost: null });
+    }
+  }
+
+  private save(record: TrialRecord, key: string | null = null): void {
+    const trial = this.shared.store.saveTrial(this.run.id, record, key);
     this.trials.push(trial);
-    this.shared.pool.notify({ type: "trial", trial });
+    this.shared.pool.notify({ type: "trial", run: this.run.id, trial });
   }
 
   private hooks(slot?: Slot): TrialHooks {
@@ -137,22 +163,9 @@ export class Runner<Kind extends RunKind = RunKind> {
       signal: this.signal,
       checkOpen: () => this.checkOpen(),
       isCapped: this.shared.budget.isCapped,
-      onStart: () => slot && this.shared.pool.notify({ type: "started", slot }),
+      onStart: () => slot && this.shared.pool.notify({ type: "started", run: this.run.id, slot }),
       notice: (text) => this.shared.pool.notice(text),
       onUsage: (usage, model, by) => this.spend(usage, model, by),
     };
   }
-}
-
-/** Runs `work` on each item, `parallel` at a time. After a failure it starts no more, and waits for the rest. */
-async function inParallel<T>(items: readonly T[], parallel: number, work: (item: T) => Promise<void>): Promise<void> {
-  const queue = items.values();
-  const failures: unknown[] = [];
-  async function worker(): Promise<void> {
-    for (const item of queue) {
-      if (failures.length === 0) await work(item).catch((error: unknown) => failures.push(error));
-    }
-  }
-  await Promise.all(Array.from({ length: Math.min(parallel, items.length) }, worker));
-  if (failures.length > 0) throw failures[0];
 }

@@ -1,9 +1,11 @@
 import { count } from "../base/text.ts";
 import { armMean, type Lift, liftOf, total } from "../stats/lift.ts";
+import { type OtherTasks, otherTasksOf } from "../stats/other-tasks.ts";
 import { isMeasured } from "../stats/sequential.ts";
 import {
   type BoundedPair,
   extremeLifts,
+  FLOOR,
   NEGLIGIBLE,
   trialsToSettle,
   type Verdict,
@@ -12,22 +14,11 @@ import {
 import type { Run } from "../store/run.ts";
 import type { TrialSummary } from "../trial/record.ts";
 import type { EvalArm } from "../trial/slot.ts";
-import {
-  armsOf,
-  cellsOf,
-  groupBy,
-  isUnanswered,
-  isUncertain,
-  isUnmocked,
-  pairsOf,
-  type RunStage,
-  rewardsOf,
-} from "./cells.ts";
+import { armsOf, cellsOf, groupBy, isUnanswered, isUncertain, isUnmocked, pairsOf, rewardsOf } from "./cells.ts";
+import { type Ceiling, ceilingOf } from "./follow-up.ts";
 import { decimal, signed } from "./numbers.ts";
+import type { RunStage } from "./stage.ts";
 import { type NamedSkill, subjectsOf, tasksWithSkills } from "./subjects.ts";
-
-/** Below this mean reward in both arms, the tasks or the environment are at fault and not the skill. */
-const FLOOR = 0.1;
 
 export interface Assessment {
   verdict: Verdict | null;
@@ -38,11 +29,20 @@ export interface Assessment {
   measured: boolean;
   /** The tasks that the skill clearly makes worse, whatever it does to the rest. */
   harmed: string[];
+  /** The interval for other tasks like the suite's. The verdict does not rest on it. */
+  otherTasks: OtherTasks | null;
+  /** Set when the baseline passed every one of at least 15 trials. */
+  ceiling: Ceiling | null;
 }
 
-/** What a run's trials show. `trials` leaves out the confirmations. */
-export function assess(run: Run<"eval">, stage: RunStage, trials: readonly TrialSummary[]): Assessment {
-  const none = { verdict: null, lift: null, harmed: [] };
+/** What a run shows. `trials` are those that count towards its lift, and `harmed` is what `harmState` found. */
+export function assess(
+  run: Run<"eval">,
+  stage: RunStage,
+  trials: readonly TrialSummary[],
+  harmed: string[],
+): Assessment {
+  const none = { verdict: null, lift: null, harmed: [], otherTasks: null, ceiling: null };
   const obstacle = whyUnmeasured(run, stage, trials);
   if (obstacle) return { ...none, reason: obstacle, measured: false };
   const finished = run.status === "finished";
@@ -54,14 +54,15 @@ export function assess(run: Run<"eval">, stage: RunStage, trials: readonly Trial
 
   const lift = liftOf(pairs, stage.z);
   const untested = whyUntested(trials, run.manifest.arms[0]?.skills ?? []);
-  const moved = (way: Verdict) =>
-    stage.tasks.filter((_, i) => steadyVerdict(pairs.slice(i, i + 1), stage.z) === way).map((task) => task.name);
-  const harmed = moved("hurts");
+  const helped = stage.tasks.flatMap(({ name }, i) =>
+    steadyVerdict(pairs.slice(i, i + 1), stage.z) === "helps" ? name : [],
+  );
+  const beside = { lift, harmed, otherTasks: otherTasksOf(pairs, lift), ceiling: ceilingOf(run.manifest, run.trials) };
   const steady = steadyVerdict(pairs, stage.z);
   const conclude = (verdict: Verdict, reason: string, measured = finished): Assessment => {
-    return { verdict, reason: finished ? reason : `${unfinished(run)} ${reason}`, lift, measured, harmed };
+    return { verdict, reason: finished ? reason : `${unfinished(run)} ${reason}`, measured, ...beside };
   };
-  if (!finished && (!steady || steady === "inconclusive" || run.manifest.sequential)) {
+  if (!finished && (!steady || steady === "inconclusive" || stage.isOpen)) {
     return conclude("inconclusive", "The trials still to run could change the result.");
   }
   if (!steady) {
@@ -91,17 +92,20 @@ export function assess(run: Run<"eval">, stage: RunStage, trials: readonly Trial
       `${subject} hurts: ${change}. Fix ${it} or ${earlier === null ? `remove ${it}` : "go back"}.`,
     );
   }
-  const doubts = [...whatWasMissing(trials), ...untested, ...doubtsAbout(trials, pairs, moved("helps"), harmed)];
+  const doubts = [...whatWasMissing(trials), ...untested, ...doubtsAbout(trials, pairs, helped, harmed)];
   if (doubts.length > 0) return conclude("inconclusive", doubts.join(" "));
+  const advice =
+    earlier === null
+      ? `Delete ${it} or write harder tasks, unless ${isOwn ? "they save" : "it saves"} tokens or time.`
+      : "Either will do.";
   if (steady === "no-effect") {
-    const advice =
-      earlier === null
-        ? `Delete ${it} or write harder tasks, unless ${isOwn ? "they save" : "it saves"} tokens or time.`
-        : "Either will do.";
     return conclude(steady, `${subject} changes the reward by less than ${NEGLIGIBLE} on these tasks. ${advice}`);
   }
   const range = `The lift could be anything from ${signed(lift.low)} to ${signed(lift.high)}.`;
-  return conclude(steady, `${range} ${howToSettle(pairs)}`);
+  if (!beside.ceiling || lift.estimate < -NEGLIGIBLE) return conclude(steady, `${range} ${howToSettle(pairs)}`);
+  const { trials: passed, most } = beside.ceiling;
+  const room = `The baseline passed all ${passed} of its trials, so there is at most ${signed(most)} to gain on these tasks.`;
+  return conclude(steady, `${room} ${advice}`);
 }
 
 /** The verdict, if it holds however the trials without a reward are filled in. */

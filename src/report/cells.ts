@@ -1,8 +1,7 @@
-import { type Cell, cellOf, total, Z_FIXED } from "../stats/lift.ts";
-import { LOOKS, stopsAt } from "../stats/sequential.ts";
+import { type Cell, cellOf, total } from "../stats/lift.ts";
 import type { BoundedPair } from "../stats/verdict.ts";
 import type { Design } from "../store/run.ts";
-import type { Grade, TrialSummary } from "../trial/record.ts";
+import type { Grade, Slot, TrialSummary } from "../trial/record.ts";
 import { ARMS, type EvalArm } from "../trial/slot.ts";
 
 /** What statistics need of a trial. */
@@ -29,17 +28,18 @@ export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): M
 
 /** Looks trials up by task and arm. */
 export function cellsOf<T extends Outcome>(trials: readonly T[]): (task: string, arm: string) => T[] {
-  const cells = groupBy(trials, (trial) => `${trial.arm} ${trial.task}`);
-  return (task, arm) => cells.get(`${arm} ${task}`) ?? [];
+  const arms = [...groupBy(trials, (trial) => trial.arm)];
+  const cells = new Map(arms.map(([arm, own]) => [arm, groupBy(own, (trial) => trial.task)]));
+  return (task, arm) => cells.get(arm)?.get(task) ?? [];
 }
 
 export function rewardsOf(trials: readonly Outcome[]): number[] {
-  return trials.flatMap((trial) => trial.reward ?? []);
+  return trials.map((trial) => trial.reward).filter((reward) => reward !== null);
 }
 
 /** Whether a trial's reward rests on something that a grader was not shown. */
-export function isUncertain({ grades = [] }: Outcome): boolean {
-  return grades.some(({ weight, uncertain }) => weight > 0 && uncertain && uncertain.low < uncertain.high);
+export function isUncertain({ grades }: Outcome): boolean {
+  return grades?.some(({ weight, uncertain }) => weight > 0 && uncertain && uncertain.low < uncertain.high) ?? false;
 }
 
 /** Whether a trial with a skill failed on a question that a person would have answered. */
@@ -57,16 +57,16 @@ export function boundsOf(trials: readonly Outcome[], planned: number): Record<"l
   const scored = trials.filter((trial) => trial.reward !== null);
   const at = (end: "low" | "high") => {
     const rewards = scored.map((trial) => {
-      const { reward, grades = [] } = trial;
       if (end === "high" && (isUnanswered(trial) || isUnmocked(trial))) return 1;
-      if (!isUncertain(trial)) return reward ?? 0;
+      if (!isUncertain(trial)) return trial.reward ?? 0;
+      const { grades = [] } = trial;
       const sum = total(grades.map(({ weight, score, uncertain }) => weight * (uncertain?.[end] ?? score)));
       return sum / total(grades.map(({ weight }) => weight));
     });
-    return cellOf([
-      ...rewards,
-      ...Array(Math.max(planned, trials.length) - scored.length).fill(Number(end === "high")),
-    ]);
+    const { sum, squares } = cellOf(rewards);
+    const n = Math.max(planned, trials.length);
+    const ones = end === "high" ? n - scored.length : 0;
+    return { n, sum: sum + ones, squares: squares + ones };
   };
   return { low: at("low"), high: at("high") };
 }
@@ -85,22 +85,8 @@ export function pairsOf(tasks: Design["tasks"], trials: readonly Outcome[]): Bou
   });
 }
 
-export interface RunStage {
-  /** The trials that each task has, or is on its way to. */
-  tasks: Design["tasks"];
-  /** The critical value that goes with them. */
-  z: number;
-}
-
-/** Where a run stands. A sequential one is replayed look by look, so this follows from its trials alone. */
-export function stageOf(design: Design, trials: readonly Outcome[]): RunStage {
-  if (!design.sequential) return { tasks: design.tasks, z: Z_FIXED };
-  let stage: RunStage = { tasks: [], z: Z_FIXED };
-  for (const [i, look] of LOOKS.entries()) {
-    const n = ((design.tasks[0]?.trials ?? 0) * (i + 1)) / LOOKS.length;
-    stage = { tasks: design.tasks.map(({ name }) => ({ name, trials: n })), z: look.z };
-    const seen = trials.filter((trial) => !trial.confirmation && trial.index < n);
-    if (seen.length < n * design.tasks.length * ARMS.length || stopsAt(look, pairsOf(stage.tasks, seen))) break;
-  }
-  return stage;
+/** Of `n` slots like this one, numbered from `from`, those that `done` does not fill. */
+export function openSlots(like: Omit<Slot, "index">, from: number, n: number, done: readonly Outcome[]): Slot[] {
+  const taken = new Set(done.map((trial) => trial.index));
+  return Array.from({ length: n }, (_, i) => ({ ...like, index: from + i })).filter(({ index }) => !taken.has(index));
 }

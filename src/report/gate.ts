@@ -5,14 +5,17 @@ import { extremeLifts } from "../stats/verdict.ts";
 import type { Design, Gate } from "../store/run.ts";
 import type { Slot } from "../trial/record.ts";
 import { ARMS, type EvalArm } from "../trial/slot.ts";
-import { boundsOf, cellsOf, type Outcome, pairsOf, type RunStage, rewardsOf, stageOf } from "./cells.ts";
+import { boundsOf, cellsOf, type Outcome, openSlots, pairsOf, rewardsOf } from "./cells.ts";
 import { decimal, signed } from "./numbers.ts";
+import { plannedOf, type RunStage, stageOf } from "./stage.ts";
 
 /** With 20, a task that passes nine times in ten falls under 0.8 in 4% of confirmations, and one at 40% always. */
 const CONFIRMATIONS = 20;
 const STEP = 5;
 /** One-sided at 10%: a first `hurts` is already rare by chance, and a real harm should not slip through twice. */
 const Z_CONFIRM = 1.282;
+/** A run that stopped early first repeats only as much as it ran, and that must show the harm at 1%. */
+const Z_CONFIRM_EARLY = 2.326;
 /**
  * How many standard errors a task must fall by to have become worse than in an earlier version: before the last fresh
  * trial, after it, and after it where the earlier version still reaches the threshold. Each task that was already
@@ -37,20 +40,49 @@ export interface GateState {
   needs: Slot[];
 }
 
-/** Judges a run whose planned trials have all ended. Like `stageOf`, it follows from the trials alone. */
+/** A task with as many trials as it takes to judge it alone, and the index of its first confirmation. */
+type Planned = RunStage["tasks"][number] & { from: number };
+
+function plannedFor({ stopping }: Design, stage: RunStage): Planned[] {
+  return stage.tasks.map(({ name, trials }) => ({
+    name,
+    trials: Math.max(trials, stopping?.taskTrials ?? 0),
+    from: stopping?.firstConfirmation ?? trials,
+  }));
+}
+
+/**
+ * What a run that stopped early lacks to tell which tasks the fixed design would suspect. A task gets only the trials
+ * that could still change that, so the gate errs just as often as under that design.
+ */
+export function gateNeeds(design: Design, gate: Gate, stage: RunStage, trials: readonly Outcome[]): Slot[] {
+  const tasks = plannedFor(design, stage);
+  const cell = cellsOf(plannedOf(tasks, trials));
+  return tasks.flatMap(({ name, trials: size }) => {
+    const open = (arm: EvalArm) => openSlots({ task: name, arm }, 0, size, cell(name, arm));
+    const { low, high } = boundsOf(cell(name, "with"), size);
+    const needed = (gate.threshold - ROUNDING) * size;
+    if (low.sum >= needed) return [];
+    if (high.sum >= needed && open("with").length > 0) return open("with").slice(0, Math.ceil(needed - low.sum));
+    return gate.onlyIfWorse ? ARMS.flatMap(open) : [];
+  });
+}
+
+/** Judges a run that has all but its confirmations. Like `stageOf`, it follows from the trials alone. */
 export function gateState(design: Design, gate: Gate, trials: readonly Outcome[]): GateState {
   const stage = stageOf(design, trials);
-  const first = trials.filter((trial) => !trial.confirmation);
+  const tasks = plannedFor(design, stage);
+  const counted = plannedOf(stage.tasks, trials);
   const fresh = trials.filter((trial) => trial.confirmation);
-  const [firstOf, freshOf] = [cellsOf(first), cellsOf(fresh)];
+  const [firstOf, freshOf] = [cellsOf(plannedOf(tasks, trials)), cellsOf(fresh)];
   const states = [
-    ...stage.tasks.map((task) => {
+    ...tasks.map((task) => {
       const both = (cell: typeof firstOf) => ARMS.flatMap((arm) => cell(task.name, arm));
       return gate.onlyIfWorse
         ? checkRegression(task, gate.threshold, both(firstOf), both(freshOf))
         : checkThreshold(task, gate.threshold, firstOf(task.name, "with"), freshOf(task.name, "with"));
     }),
-    ...(design.baseline ? [checkHarm(stage, first, fresh), checkDemands(stage, gate, first)] : []),
+    ...(design.baseline ? [checkHarm(stage, tasks, counted, fresh), checkDemands(stage, gate, counted)] : []),
   ];
   const findings = states.flatMap((state) => state.findings);
   if (findings.some((finding) => finding.result === "failed")) return { findings, needs: [] };
@@ -61,13 +93,9 @@ export function gateState(design: Design, gate: Gate, trials: readonly Outcome[]
 const NOTHING: GateState = { findings: [], needs: [] };
 const found = (finding: GateFinding): GateState => ({ findings: [finding], needs: [] });
 
-type Planned = RunStage["tasks"][number];
-
 /** The first `n` fresh slots of a cell that `done` does not fill. */
-function freshSlots({ name, trials }: Planned, arm: EvalArm, n: number, done: readonly Outcome[]): Slot[] {
-  const taken = new Set(done.map((trial) => trial.index));
-  const slots = Array.from({ length: n }, (_, i) => ({ task: name, arm, index: trials + i, confirmation: true }));
-  return slots.filter((slot) => !taken.has(slot.index));
+function freshSlots({ name, from }: Planned, arm: EvalArm, n: number, done: readonly Outcome[]): Slot[] {
+  return openSlots({ task: name, arm, confirmation: true }, from, n, done);
 }
 
 function checkThreshold(task: Planned, threshold: number, first: Outcome[], fresh: Outcome[]): GateState {
@@ -114,7 +142,7 @@ function checkRegression(task: Planned, threshold: number, first: Outcome[], fre
   for (let n = Math.min(STEP, size); ; n = Math.min(n + STEP, size)) {
     const needs = ARMS.flatMap((arm) => freshSlots(task, arm, n, cell(name, arm)));
     if (needs.length > 0) return { findings: [], needs: needs.sort((a, b) => a.index - b.index) };
-    const upTo = fresh.filter(({ index }) => index < task.trials + n);
+    const upTo = fresh.filter(({ index }) => index < task.from + n);
     const [pair = seen] = pairsOf([{ name, trials: n }], upTo);
     const isWorse = (filled: Pair) => {
       const last = reaches(filled.baseline) ? Z_WORSE.acrossThreshold : Z_WORSE.last;
@@ -133,29 +161,36 @@ function checkRegression(task: Planned, threshold: number, first: Outcome[], fre
   }
 }
 
-function checkHarm({ tasks, z }: RunStage, first: Outcome[], fresh: Outcome[]): GateState {
-  const pairs = pairsOf(tasks, first);
-  if (!isMeasured(pairs) || extremeLifts(pairs, z)[1].high >= 0) return NOTHING;
-  const planned = new Map(tasks.map((task) => [task.name, task.trials]));
-  const again = fresh.filter((trial) => trial.index < 2 * (planned.get(trial.task) ?? 0));
-  const cell = cellsOf(again);
-  const needs = tasks.flatMap((task) =>
-    ARMS.flatMap((arm) => freshSlots(task, arm, task.trials, cell(task.name, arm))),
-  );
-  if (needs.length > 0) return { findings: [], needs: needs.sort((a, b) => a.index - b.index) };
+function checkHarm(stage: RunStage, planned: Planned[], first: Outcome[], fresh: Outcome[]): GateState {
+  const pairs = pairsOf(stage.tasks, first);
+  if (!isMeasured(pairs) || extremeLifts(pairs, stage.z)[1].high >= 0) return NOTHING;
+  const cell = cellsOf(fresh);
 
-  const second = pairsOf(tasks, again);
-  const [worst, best] = extremeLifts(second, Z_CONFIRM);
-  if (!isMeasured(second) || (worst.high < 0 && best.high >= 0)) {
-    return found({
-      result: "unmeasured",
-      message: "The skill seemed to hurt, and errors kept fresh trials from telling.",
-    });
+  function repeat(tasks: Planned[], z: number): GateState {
+    const again = (task: Planned, arm: EvalArm) =>
+      cell(task.name, arm).filter(({ index }) => index < task.from + task.trials);
+    const needs = tasks.flatMap((task) => ARMS.flatMap((arm) => freshSlots(task, arm, task.trials, again(task, arm))));
+    if (needs.length > 0) return { findings: [], needs: needs.sort((a, b) => a.index - b.index) };
+    const second = pairsOf(
+      tasks,
+      tasks.flatMap((task) => ARMS.flatMap((arm) => again(task, arm))),
+    );
+    const [worst, best] = extremeLifts(second, z);
+    if (!isMeasured(second) || (worst.high < 0 && best.high >= 0)) {
+      const message = "The skill seemed to hurt, and errors kept fresh trials from telling.";
+      return found({ result: "unmeasured", message });
+    }
+    const lifts = `a lift of ${signed(liftOf(pairs).estimate)}, then ${signed(liftOf(second).estimate)} on fresh trials`;
+    return best.high < 0
+      ? found({ result: "failed", message: `The skill hurts: ${lifts}.` })
+      : found({ result: "cleared", message: `The harm did not repeat clearly: ${lifts}.` });
   }
-  const lifts = `a lift of ${signed(liftOf(pairs).estimate)}, then ${signed(liftOf(second).estimate)} on fresh trials`;
-  return best.high < 0
-    ? found({ result: "failed", message: `The skill hurts: ${lifts}.` })
-    : found({ result: "cleared", message: `The harm did not repeat clearly: ${lifts}.` });
+
+  const asRun = planned.map((task, i) => ({ ...task, ...stage.tasks[i] }));
+  const early = asRun.some(({ trials }, i) => trials !== planned[i]?.trials) && repeat(asRun, Z_CONFIRM_EARLY);
+  return early && (early.needs.length > 0 || early.findings[0]?.result === "failed")
+    ? early
+    : repeat(planned, Z_CONFIRM);
 }
 
 /** These ask for proof, so an interval that is too wide fails them and there is nothing to confirm. */

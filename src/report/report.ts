@@ -5,11 +5,13 @@ import type { TrialSummary } from "../trial/record.ts";
 import { type Assessment, assess } from "./assess.ts";
 import { type Breakdown, breakdownsOf } from "./breakdown.ts";
 import { type Cause, causesOf } from "./causes.ts";
-import { armsOf, cellsOf, pairsOf, stageOf } from "./cells.ts";
+import { armsOf, cellsOf, pairsOf } from "./cells.ts";
+import { harmState } from "./follow-up.ts";
 import { type GateFinding, gateState } from "./gate.ts";
 import { type Health, healthOf } from "./health.ts";
 import { notesOn } from "./notes.ts";
 import type { Skipped } from "./skipped.ts";
+import { plannedOf, stageOf } from "./stage.ts";
 import { subjectsOf, tasksWithSkills } from "./subjects.ts";
 import { costContrast, type Funnel, funnelOf, type Spending, spendingOf, type Tally, tally } from "./tally.ts";
 
@@ -41,7 +43,7 @@ export interface RunReport extends Omit<RunHeader, "manifest">, Assessment, Pick
   /** How the arms differ in tokens and time, where they do. */
   costContrast: string | null;
   gate: (Gate & { result: "passed" | "failed" | "unmeasured"; findings: GateFinding[] }) | null;
-  /** For a sequential run: the trials of each task and arm when it stopped, and the most it would have run. */
+  /** For a run that may stop early: the trials of each task and arm when it stopped, and the most it would have run. */
   sequential: { trials: number; cap: number } | null;
   /** The k of pass@k and pass^k. */
   k: number | null;
@@ -56,6 +58,7 @@ export interface RunReport extends Omit<RunHeader, "manifest">, Assessment, Pick
   /** Only in a run of `triggers`: the queries that did not go right. */
   wrongQueries?: GateFinding[];
   notes: string[];
+  /** One that counts towards no lift has `confirmation`, also when it only came after the run's last look. */
   trials: TrialSummary[];
 }
 
@@ -70,12 +73,13 @@ export function reportOf(run: Run<"eval">): RunReport {
     (a, b) =>
       (position.get(a.task) ?? 0) - (position.get(b.task) ?? 0) || b.arm.localeCompare(a.arm) || a.index - b.index,
   );
-  const counted = trials.filter((trial) => !trial.confirmation);
-  const stage = stageOf(manifest, counted);
+  const stage = stageOf(manifest, trials);
+  const counted = plannedOf(stage.tasks, trials);
+  const isCounted = new Set(counted);
   const cell = cellsOf(counted);
   const pairs = pairsOf(stage.tasks, counted);
   const scored = pairs.flatMap((pair) => armsOf(manifest).map((arm) => pair[arm].n || LARGEST_K));
-  const k = manifest.sequential ? null : Math.min(LARGEST_K, ...scored, ...stage.tasks.map((task) => task.trials));
+  const k = manifest.stopping ? null : Math.min(LARGEST_K, ...scored, ...stage.tasks.map((task) => task.trials));
   const armsFor = (tasks: readonly TaskManifest[]): Arms => ({
     with: tally(
       tasks.map((task) => cell(task.name, "with")),
@@ -102,7 +106,7 @@ export function reportOf(run: Run<"eval">): RunReport {
     const lift = isMeasured(pair) ? liftOf(pair, stage.z) : null;
     return { name, passAt, agent, metadata, ...armsFor([task]), lift, loadChecks };
   });
-  const assessment = assess(run, stage, counted);
+  const assessment = assess(run, stage, counted, harmState(manifest, stage, trials).harmed);
   const arms = armsFor(manifest.tasks);
   const given = new Set(manifest.tasks.flatMap(({ name }) => (subjectsOf(skills, name).length > 0 ? name : [])));
   const funnel = funnelOf(given.size > 0 ? counted.filter((trial) => given.has(trial.task)) : counted);
@@ -122,9 +126,7 @@ export function reportOf(run: Run<"eval">): RunReport {
     agents: unique(manifest.tasks.map((task) => task.agent)),
     sandboxes: unique(manifest.tasks.map((task) => task.sandbox)),
     judges: unique(manifest.tasks.flatMap((task) => task.judges)),
-    sequential: manifest.sequential
-      ? { trials: stage.tasks[0]?.trials ?? 0, cap: manifest.tasks[0]?.trials ?? 0 }
-      : null,
+    sequential: manifest.stopping ? { trials: stage.tasks[0]?.trials ?? 0, cap: manifest.tasks[0]?.trials ?? 0 } : null,
     k,
     arms,
     tasks,
@@ -134,7 +136,7 @@ export function reportOf(run: Run<"eval">): RunReport {
     causes: causesOf(counted),
     health: healthOf(counted),
     notes: notesOn(run, funnel),
-    trials,
+    trials: trials.map((trial) => (isCounted.has(trial) ? trial : { ...trial, confirmation: true })),
   };
 }
 

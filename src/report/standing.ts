@@ -1,9 +1,12 @@
 // A skill's standing verdict. Anyone can run a suite until it says `helps`, so runs that are alike are pooled.
+import { Z_FIXED } from "../stats/lift.ts";
 import type { Manifest, Run, RunHeader } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../trial/record.ts";
 import { type Assessment, assess } from "./assess.ts";
-import { groupBy, stageOf } from "./cells.ts";
+import { groupBy } from "./cells.ts";
+import { harmState } from "./follow-up.ts";
+import { plannedOf, stageOf, withTrials } from "./stage.ts";
 
 export interface StandingVerdict extends Assessment {
   /** How many runs and trials it rests on. */
@@ -39,14 +42,25 @@ function pool(runs: readonly Run<"eval">[]): StandingVerdict {
   // An attempt that was reused or graded again is still one attempt.
   const attemptOf = ({ attempt, task, arm, finishedAt, agentMs }: TrialSummary) =>
     attempt ?? [task, arm, finishedAt, agentMs].join();
-  const entries = runs.flatMap((run) =>
-    run.trials.filter((trial) => !trial.confirmation).map((trial) => ({ run, trial })),
-  );
-  const distinct = [...groupBy(entries, ({ trial }) => attemptOf(trial)).values()].flatMap((same) => same.slice(0, 1));
-  // A run that errors left with no score says nothing of the skill.
-  const scored = new Set(distinct.flatMap(({ run, trial }) => (trial.reward === null ? [] : run)));
-  const trials = distinct.flatMap(({ run, trial }) => (scored.has(run) ? trial : []));
-  const tasks = latest.manifest.tasks.map(({ name }) => ({ name, trials: 0 }));
-  const z = Math.max(...runs.map((run) => stageOf(run.manifest, run.trials).z));
-  return { ...assess(latest, { tasks, z }, trials), runs: scored.size, trials: trials.length };
+  const staged = runs
+    // A run that errors left with no score says nothing of the skill.
+    .filter((run) => run.trials.some((trial) => trial.reward !== null))
+    .map((run) => ({ run, stage: stageOf(run.manifest, run.trials) }));
+  const once = (trials: readonly TrialSummary[]) =>
+    [...groupBy(trials, attemptOf).values()].flatMap((same) => same.slice(0, 1));
+  const counted = staged.map(({ run, stage }) => plannedOf(stage.tasks, run.trials));
+  const trials = once(counted.flat());
+  const stage = {
+    tasks: withTrials(0, latest.manifest.tasks),
+    z: Math.max(Z_FIXED, ...staged.map((one) => one.stage.z)),
+    isOpen: false,
+  };
+  const harmed = staged.flatMap((one) => harmState(one.run.manifest, one.stage, one.run.trials).harmed);
+  const all = { ...latest, trials: once(staged.flatMap(({ run }) => run.trials)) };
+  const kept = new Set(trials);
+  return {
+    ...assess(all, stage, trials, [...new Set(harmed)]),
+    runs: counted.filter((own) => own.some((trial) => trial.reward !== null && kept.has(trial))).length,
+    trials: trials.length,
+  };
 }

@@ -13,6 +13,7 @@ import {
   describeCause,
   describeFunnel,
   describeLift,
+  describeOtherTasks,
   describeSpending,
   healthLines,
   summaryRows,
@@ -56,6 +57,7 @@ function addRun(page: Page, run: RunReport, options: TerminalOptions): void {
   if (run.lift) {
     page.gap().text(`Lift ${describeLift(run.lift)}`);
     for (const line of bar(run.lift, Math.min(HALF_BAR, Math.floor((options.width - 6) / 2)))) page.command(line);
+    for (const sentence of describeOtherTasks(run)) page.text(sentence);
   }
   if (run.gate) {
     page.gap().text(`Gate: ${run.gate.result}`, { style: GATE_COLOURS[run.gate.result] });

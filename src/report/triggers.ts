@@ -1,7 +1,7 @@
 // What a trigger run shows. All of it follows from the stored trials, each of which is a probe.
 
 import { count, oneLine } from "../base/text.ts";
-import { total } from "../stats/lift.ts";
+import { mean, total } from "../stats/lift.ts";
 import { type Proportion, proportionOf } from "../stats/proportion.ts";
 import type { Manifest, Query, Run, RunHeader, TaskManifest } from "../store/run.ts";
 import { queryName, skillsWith } from "../store/run.ts";
@@ -9,7 +9,7 @@ import type { Slot, TrialDetail, TrialRecord, TrialSummary } from "../trial/reco
 import { trialName } from "../trial/slot.ts";
 import { addUsage, toolEvents, type Usage } from "../trial/trajectory.ts";
 import type { Outcome } from "./cells.ts";
-import { cellsOf } from "./cells.ts";
+import { cellsOf, rewardsOf } from "./cells.ts";
 import type { GateFinding } from "./gate.ts";
 import { percent } from "./numbers.ts";
 import type { RunReport } from "./report.ts";
@@ -52,7 +52,7 @@ export interface TriggerReport
   skills: { name: string; description: string; hash: string }[];
   rivals: string[];
   agent: TaskManifest["agent"];
-  /** Probes for each query. */
+  /** The most probes that a query gets, before any that the gate asks for. */
   trials: number;
   probes: Probe[];
   queries: QueryResult[];
@@ -70,7 +70,23 @@ export interface TriggerReport
 
 type ProbeOutcome = Outcome & Pick<TrialSummary, "alsoLoaded">;
 
-/** One for each task. A probe's reward is 1 when it went right. */
+/** A query that the gate suspects is judged on this many times its planned probes. */
+export const CONFIRMED_PROBES = 3;
+
+/**
+ * A query's result over `n` probes, of which these have ended, and the fewest more that could settle it. A probe's reward
+ * is 1 when it went right.
+ */
+export function probesToSettle(probes: readonly Outcome[], n: number, threshold: number | null) {
+  const having = (reward: number) => probes.filter((probe) => probe.reward === reward).length;
+  const enough = threshold === null ? Math.floor(n / 2) + 1 : Math.ceil(threshold * n - 1e-9);
+  const [toRight, toWrong] = [enough - having(1), n - enough + 1 - having(0)];
+  const isOpen = rewardsOf(probes).length === 0 || Math.min(toRight, toWrong) > 0;
+  const result: QueryResult["result"] = isOpen ? "unknown" : toRight > 0 ? "wrong" : "right";
+  return { result, more: isOpen ? Math.max(1, Math.min(toRight, toWrong)) : 0 };
+}
+
+/** One for each task. */
 export function queryResults(
   { tasks, threshold }: Pick<Manifest<"triggers">, "tasks" | "threshold">,
   trials: readonly ProbeOutcome[],
@@ -79,19 +95,18 @@ export function queryResults(
   return tasks.map(({ name, trials: planned, query = { query: name, shouldTrigger: true } }) => {
     const all = cell(name, "with");
     const [first, more] = [all.filter((probe) => !probe.confirmation), all.filter((probe) => probe.confirmation)];
-    const having = (reward: number | null, probes = all) => probes.filter((probe) => probe.reward === reward).length;
+    const having = (reward: number | null, probes: ProbeOutcome[]) =>
+      probes.filter((probe) => probe.reward === reward).length;
     const countsOf = (probes: ProbeOutcome[]): ProbeCounts => ({
       fired: having(Number(query.shouldTrigger), probes),
       missed: having(Number(!query.shouldTrigger), probes),
       errors: having(null, probes),
     });
-    const [right, wrong, n] = [having(1), having(0), planned + more.length];
-    const isEnough = (some: number) => (threshold === null ? some > n / 2 : some / n >= threshold);
     const others = first.flatMap((probe) => probe.alsoLoaded ?? []);
     return {
       ...query,
       ...countsOf(first),
-      result: right + wrong === 0 ? "unknown" : isEnough(right) ? "right" : isEnough(n - wrong) ? "unknown" : "wrong",
+      result: probesToSettle(all, more.length > 0 ? CONFIRMED_PROBES * planned : planned, threshold).result,
       others: [...new Set(others)]
         .map((name) => ({ name, probes: others.filter((one) => one === name).length }))
         .sort((a, b) => b.probes - a.probes),
@@ -133,8 +148,13 @@ export function triggerReportOf(
   const queries = queryResults(manifest, trials);
   const measured = run.status === "finished" && queries.every(({ fired, missed }) => fired + missed > 0);
   // Repeats of one query tend to agree, so the query is the unit: each adds the share of its probes that fired.
+  // A probe that ran only because the first ones disagreed would bias that share.
+  const cell = cellsOf(trials.filter((trial) => !trial.confirmation).sort((a, b) => a.index - b.index));
   const rates = (wanted: boolean) =>
-    queries.filter((one) => one.shouldTrigger === wanted).map(({ fired, missed }) => fired / (fired + missed));
+    tasks.flatMap(({ name }, i) => {
+      const right = mean(rewardsOf(cell(name, "with")).slice(0, manifest.leastTrials));
+      return queries[i]?.shouldTrigger !== wanted ? [] : wanted ? right : 1 - right;
+    });
   const [positives, negatives] = measured ? [rates(true), rates(false)] : [[], []];
   const loads = total(positives) + total(negatives);
   const has = (result: QueryResult["result"]) => queries.some((one) => one.result === result);
@@ -167,8 +187,12 @@ export function triggerReportOf(
 /** A trigger run in the shape that every format is made from. Each query is a task that passes when it goes right. */
 export function asEvaluation(run: Run<"triggers">): RunReport {
   const { queries, measured, gate, recall, precision, notes } = triggerReportOf(run);
-  const manifest = { ...run.manifest, kind: "eval" as const, baseline: null, sequential: false, gate: null };
-  const report = reportOf({ ...run, manifest });
+  const manifest = { ...run.manifest, kind: "eval" as const, baseline: null, gate: null };
+  // A probe that was not needed is no error.
+  const cell = cellsOf(run.trials.filter((trial) => !trial.confirmation));
+  const asRun = (task: TaskManifest) => Math.max(manifest.leastTrials ?? task.trials, cell(task.name, "with").length);
+  const tasks = manifest.tasks.map((task) => ({ ...task, trials: asRun(task) }));
+  const report = reportOf({ ...run, manifest: { ...manifest, tasks } });
   const findings = queries.flatMap(({ result, fired, missed, ...query }): GateFinding[] => {
     const message = `"${oneLine(query.query, 80)}" should ${query.shouldTrigger ? "" : "not "}load the skill, and did in ${fired} of ${count(fired + missed, "probe")}.`;
     return result === "right"

@@ -45,13 +45,21 @@ export function describeLift({ estimate, low, high }: Lift): string {
 }
 
 /** What must be read together with the verdict. */
-export function besideVerdict({ harmed, costContrast, sequential, status }: RunReport): string[] {
-  const isEarly = sequential && status === "finished" && sequential.trials < sequential.cap;
+export function besideVerdict({ harmed, costContrast }: Pick<RunReport, "harmed" | "costContrast">): string[] {
   return [
     ...(harmed.length > 0 ? [`It clearly harms "${harmed.join('", "')}".`] : []),
     ...(costContrast ? [costContrast] : []),
-    ...(isEarly ? [`Stopped after ${sequential.trials} of at most ${sequential.cap} trials a task and arm.`] : []),
   ];
+}
+
+/** What the lift says of tasks that are not in the suite. */
+export function describeOtherTasks({ lift, otherTasks }: Pick<RunReport, "lift" | "otherTasks">): string[] {
+  if (!otherTasks)
+    return lift ? ["One task says nothing of other tasks. To learn about those, add tasks, not trials."] : [];
+  const { low, high, needsMoreTasks } = otherTasks;
+  const advice =
+    needsMoreTasks && low <= 0 && high >= 0 ? " More tasks would narrow that, and more trials would not." : "";
+  return [`On other tasks like these, the mean lift may be from ${signed(low)} to ${signed(high)}.${advice}`];
 }
 
 export function describeFunnel(run: RunReport): string {
@@ -108,11 +116,15 @@ export function costRows(run: RunReport): string[][] {
   ];
 }
 
-export function describeSpending({ spent, trials, startedAt, endedAt }: RunReport): string {
+export function describeSpending({ spent, trials, startedAt, endedAt, sequential, status }: RunReport): string {
   const time = endedAt ? ` in ${duration(Date.parse(endedAt) - Date.parse(startedAt))}` : " so far";
   const price = spent.cost === null ? "price unknown" : `${dollars(spent.cost)} at list prices`;
   const cost = spent.tokens === null ? "" : `, ${count(spent.tokens, "token")}, ${price}`;
-  return `Ran ${count(trials.filter((trial) => !trial.reusedFrom).length, "trial")}${time}${cost}.`;
+  const ran = `Ran ${count(trials.filter((trial) => !trial.reusedFrom).length, "trial")}${time}${cost}.`;
+  if (!sequential || status !== "finished") return ran;
+  const further = trials.filter((trial) => trial.confirmation).length;
+  const rest = further > 0 ? `, and ${count(further, "further trial is", "further trials are")} not in the lift` : "";
+  return `${ran} Stopped after ${sequential.trials} of at most ${sequential.cap} trials a task and arm${rest}.`;
 }
 
 export function describeCause(cause: Cause, run: Pick<RunReport, "skills" | "plugin">): string {

@@ -51,7 +51,8 @@ function oneModelOfARun(db: Database): void {
     UPDATE trials SET reuse_key = NULL WHERE reuse_key IS NOT NULL;
     UPDATE trials SET name = json_quote('confirm ' || json_extract(name, '$')) WHERE json_extract(summary, '$.confirmation');`);
   for (const row of db.all<{ id: string; manifest: string }>("SELECT id, manifest FROM runs")) {
-    const { skills, baseline, ...rest }: OldManifest = JSON.parse(row.manifest);
+    const { skills, baseline, sequential, ...rest }: OldManifest & Fields = JSON.parse(row.manifest);
+    if (sequential) Object.assign(rest, { stopping: stoppingOf(db, row.id, Number(rest.tasks[0]?.trials)) });
     const arms = [armOf("with", skills), ...(baseline ? [armOf("baseline", baseline.skills)] : [])];
     const manifest = { ...rest, kind: "eval", arms, baseline: baseline && { version: baseline.version } };
     db.run("UPDATE runs SET manifest = ? WHERE id = ?", JSON.stringify(manifest), row.id);
@@ -59,6 +60,19 @@ function oneModelOfARun(db: Database): void {
   moveTriggerRuns(db);
   moveImprovements(db);
   db.exec("DROP TABLE probes; DROP TABLE trigger_runs; DROP TABLE improvement_trials; DROP TABLE improvements");
+}
+
+/** The one rule by which a sequential run of format 1 stopped. */
+function stoppingOf(db: Database, run: string, cap: number): Fields {
+  const zs = [3.481, 3.152, 2.951, 2.794, 2.661, 2.545, 2.441, 2.345, 2.257, 2.174];
+  const futilities = [0, 0, 0.119, 0.382, 0.631, 0.873, 1.117, 1.371, 1.657, 2.174];
+  const sql = `SELECT min(json_extract(summary, '$.index')) AS first FROM trials
+    WHERE run = ? AND json_extract(summary, '$.confirmation')`;
+  return {
+    looks: zs.map((z, i) => ({ trials: (cap * (i + 1)) / zs.length, z, futility: futilities[i] })),
+    taskTrials: 0,
+    firstConfirmation: db.all<{ first: number | null }>(sql, run)[0]?.first ?? cap,
+  };
 }
 
 function moveTriggerRuns(db: Database): void {

@@ -52,7 +52,7 @@ const commonSettings = grantsSchema.extend({
 export type CommonSettings = z.infer<typeof commonSettings>;
 
 const evalSettings = commonSettings.extend(selectionSchema.shape).extend({
-  /** For each task and arm. Under `sequential` it is the cap. */
+  /** A fixed number for each task and arm, or under `sequential` the cap. By default, a run stops when it is clear. */
   trials: z.number().optional(),
   /** A folder or git ref that holds an earlier version, or false for no baseline. By default it is no skill. */
   baseline: z.union([text, z.literal(false)]).optional(),
@@ -70,7 +70,7 @@ const evalSettings = commonSettings.extend(selectionSchema.shape).extend({
 export type EvalSettings = z.infer<typeof evalSettings>;
 
 const triggerSettings = commonSettings.extend({
-  /** For each query. */
+  /** A fixed number for each query. By default it is two, and a third where they disagree. */
   trials: z.number().optional(),
   /** Folders of other skills, which are offered beside the subject. */
   rivals: texts.optional(),
@@ -133,7 +133,7 @@ export type Query = z.infer<typeof querySchema>;
 
 const taskManifest = z.object({
   name: text,
-  /** For each arm. */
+  /** For each arm. It is the cap of a run that stops early. */
   trials: z.number(),
   /** Null where the suite sets no `pass_at`. */
   passAt: z.number().nullable(),
@@ -173,6 +173,18 @@ const gateSchema = z.object({
 });
 export type Gate = z.infer<typeof gateSchema>;
 
+/** When a run stops early. A run keeps its own, so that it reads the same whatever the bounds later become. */
+const stoppingSchema = z.object({
+  looks: z.array(z.object({ trials: z.number(), z: z.number(), futility: z.number() })),
+  /** The lift that a gate wants proven. The run then stops when that is settled, and not at a verdict. */
+  margin: z.number().optional(),
+  /** How many trials an arm may get when a single task is in doubt. */
+  taskTrials: z.number(),
+  /** The index of a cell's first confirmation. Every other trial has a lower one. */
+  firstConfirmation: z.number(),
+});
+export type Stopping = z.infer<typeof stoppingSchema>;
+
 /** What a judge's statement asks for: the work, or only that the skill was loaded or was not. */
 export const statementKindSchema = z.enum(["work", "load", "no-load"]);
 export type StatementKind = z.infer<typeof statementKindSchema>;
@@ -196,7 +208,8 @@ export const manifestSchema = z.discriminatedUnion("kind", [
     settings: evalSettings,
     /** `version` is the folder or git ref of an earlier version, or null for no skill. */
     baseline: z.object({ version: text.nullable() }).nullable(),
-    sequential: z.boolean(),
+    /** Absent for a fixed number of trials. */
+    stopping: stoppingSchema.optional(),
     gate: gateSchema.nullable(),
     /** The run whose trials were graded again to make this one. */
     regradeOf: text.optional(),
@@ -209,6 +222,8 @@ export const manifestSchema = z.discriminatedUnion("kind", [
     /** The share of a query's probes that must go right. Null means more than half. */
     threshold: z.number().nullable(),
     ci: z.boolean(),
+    /** The probes that every query gets, where the rest run only while they could change its result. */
+    leastTrials: z.number().optional(),
   }),
   commonManifest.extend({ kind: z.literal("improve"), settings: improveSettings, goal: goalSchema }),
 ]);
@@ -217,7 +232,7 @@ export type RunKind = z.infer<typeof manifestSchema>["kind"];
 export type Manifest<Kind extends RunKind = RunKind> = z.infer<typeof manifestSchema> & { kind: Kind };
 
 /** All that decides which trials an evaluation holds. */
-export interface Design extends Pick<Manifest<"eval">, "baseline" | "sequential" | "gate"> {
+export interface Design extends Pick<Manifest<"eval">, "baseline" | "stopping" | "gate"> {
   tasks: Pick<TaskManifest, "name" | "trials">[];
 }
 

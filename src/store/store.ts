@@ -152,12 +152,15 @@ export class Store {
     return summary;
   }
 
-  /** Other runs' trials that were saved under `reuseKey` since a time, newest first. */
-  reusable(reuseKey: string, since: Date, except: string): { run: string; trial: TrialSummary }[] {
-    const sql = `SELECT run, summary FROM trials WHERE reuse_key = ? AND finished_at > ? AND run != ?
-      ORDER BY finished_at DESC`;
+  /**
+   * Other runs' trials that were saved under `reuseKey` since a time: the newest run's first, each in its planned order.
+   * The order in which they ended would put slow failures together.
+   */
+  reusable(reuseKey: string, since: Date, except: string): (TrialSummary & { run: string })[] {
+    const sql = `SELECT run, summary FROM trials JOIN runs ON id = run WHERE reuse_key = ? AND finished_at > ? AND run != ?
+      ORDER BY started_at DESC, run, json_extract(summary, '$.index') LIMIT 1000`;
     const rows = this.db.all<{ run: string; summary: string }>(sql, reuseKey, since.toISOString(), except);
-    return rows.map(({ run, summary }) => ({ run, trial: this.read(trialSummarySchema, summary, run) }));
+    return rows.map(({ run, summary }) => ({ ...this.read(trialSummarySchema, summary, run), run }));
   }
 
   /** Keeps other runs' trials under `reuseKey` from being reused again. */

@@ -114,7 +114,12 @@ const overridable = {
   model: text.optional(),
   command: text.optional().describe("The shell command of the command agent."),
   provider: z.enum(["local", "docker"]).optional().describe("local means the os sandbox."),
-  trials: z.int().min(1).max(MOST_TRIALS).optional().describe("For each task and arm. Default 5."),
+  trials: z
+    .int()
+    .min(1)
+    .max(MOST_TRIALS)
+    .optional()
+    .describe("A fixed number for each task and arm. By default, a run stops when it is clear."),
   timeout: z.number().positive().max(86_400).optional().describe("The agent's time in seconds. Default 300."),
   max_steps: z.int().min(1).optional().describe("Model calls of the builtin agent. Default 40."),
   pass_at: share

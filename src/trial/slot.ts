@@ -4,6 +4,9 @@ import type { Slot } from "./record.ts";
 export const ARMS = ["with", "baseline"] as const;
 export type EvalArm = (typeof ARMS)[number];
 
+/** For each task and arm, in a run that neither stops early nor names a number. */
+export const FIXED_TRIALS = 5;
+
 /** How a trial is named on the command line and in reports. */
 export function trialName({ task, arm, index }: Slot): string {
   return `${task}/${arm}/${index}`;

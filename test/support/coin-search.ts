@@ -1,4 +1,4 @@
-import { follow } from "../../src/experiment/policies.ts";
+import { follow, WorkerPool } from "../../src/experiment/schedule.ts";
 import { confirmationOf, searchAndConfirm } from "../../src/improve/confirm.ts";
 import { lineage, ORIGINAL } from "../../src/improve/progress.ts";
 import { FEWEST_SWEEPS, search } from "../../src/improve/search.ts";
@@ -24,7 +24,12 @@ export function coinSearch(worths: number[], random: () => number, { base = 0.35
       const isLost = !passes && slot.arm !== ORIGINAL && random() < errors;
       context.trials.push({ ...slot, reward: isLost ? null : Number(passes) });
     },
-    follow: (policy) => follow(policy, context.trials, async (slots) => slots.forEach(context.runTrial)),
+    follow: (policy) =>
+      follow(policy, {
+        trials: context.trials,
+        workers: new WorkerPool(4),
+        run: async (slot) => context.runTrial(slot),
+      }),
     async propose(most) {
       const made = ({ worth }, i) => ({ id: `c${state.candidates.length + i + 1}`, parent: state.best, worth });
       return { causes: [], candidates: offers.splice(0, most).map(made) };

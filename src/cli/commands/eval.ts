@@ -66,7 +66,11 @@ export function addEval(program: Command): void {
 
   command
     .optionsGroup("What runs:")
-    .option("--trials <n>", "for each task and arm (default: 5); the cap under --sequential", wholeUpTo(100_000));
+    .option(
+      "--trials <n>",
+      "a fixed number for each task and arm (default: stop when it is clear, by 7)",
+      wholeUpTo(100_000),
+    );
   for (const [name, trials] of Object.entries(PRESETS)) {
     command.addOption(
       new Option(`--${name}`, `${trials} trials`)
@@ -108,7 +112,7 @@ export function addEval(program: Command): void {
 
   command
     .optionsGroup("Spending:")
-    .option("--sequential", "stop as soon as the answer is clear")
+    .option("--sequential", "for small effects: go on for up to 30 trials, or --trials, until it is clear")
     .option("--fresh", "reuse no earlier trial or setup")
     .option("--max-cost <dollars>", "stop at this cost; the run can be resumed", amount)
     .option("--max-tokens <n>", "stop at this many tokens; the run can be resumed", wholeUpTo(1e15));

@@ -34,7 +34,11 @@ export function addTriggers(program: Command): void {
     .optionsGroup("What runs:")
     .option("--rivals <dir>", "offer these skills too, and show which took each query", repeated)
     .option("--description <text>", "try this description instead of the skill's own")
-    .option("--trials <n>", "probes for each query (default: 3)", wholeUpTo(1000))
+    .option(
+      "--trials <n>",
+      "a fixed number of probes for each query (default: 2, and a third if they differ)",
+      wholeUpTo(1000),
+    )
     .option("--max-calls <n>", "tool calls without a load that make a miss (default: 8)", wholeUpTo(1000))
     .option("--parallel <n>", "probes at a time (default: 4, or 256 on a queue)", wholeUpTo(256))
     .option(...QUEUE)

@@ -2,9 +2,11 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Environment } from "../../base/environment.ts";
 import { PericiaError } from "../../base/error.ts";
+import { sha256 } from "../../base/hash.ts";
 import { gitRoot } from "../../base/paths.ts";
 import type { AgentProgram, ContainerOptions, Sandbox, SandboxKind } from "../../sandbox/sandbox.ts";
 import { searchPath } from "../../sandbox/toolchains.ts";
+import { entriesOf } from "../../skill/discover.ts";
 import type { CommonSettings, Grants } from "../../store/run.ts";
 import type { Suite } from "../../suite/suite.ts";
 import type { Requirements } from "../spec.ts";
@@ -77,8 +79,29 @@ export function resolveMounts(mounts: readonly string[], hidden: readonly string
   });
 }
 
-/** Changes when the sandbox does, or a program is installed in or removed from a folder on PATH. */
+const listings = new Map<string, string>();
+
+/** A hash of the names and sizes in a folder. Their times would differ on each machine of a CI service. */
+function listingOf(folder: string): string {
+  const key = `${statSync(folder).mtimeMs} ${folder}`;
+  const sizeOf = (name: string) => {
+    try {
+      return statSync(join(folder, name)).size;
+    } catch {
+      return null;
+    }
+  };
+  const entries = () =>
+    entriesOf(folder)
+      .map(({ name }) => name)
+      .sort();
+  const listing = listings.get(key) ?? sha256(JSON.stringify(entries().map((name) => [name, sizeOf(name)])));
+  listings.set(key, listing);
+  return listing;
+}
+
+/** Changes when the sandbox does, or a program is installed in, replaced in or removed from a folder on PATH. */
 export function machineStamp({ kind, version }: Sandbox, env: Environment): string {
   const folders = kind === "docker" ? [] : searchPath(env).filter(existsSync);
-  return JSON.stringify([kind, version, folders.map((folder) => [folder, statSync(folder).mtimeMs])]);
+  return JSON.stringify([kind, version, folders.map((folder) => [folder, listingOf(folder)])]);
 }

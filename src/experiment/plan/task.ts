@@ -11,6 +11,7 @@ import type { TaskManifest } from "../../store/run.ts";
 import { isJudged } from "../../suite/grader-spec.ts";
 import { isPlayed } from "../../suite/server-spec.ts";
 import type { Placement, SuiteTask } from "../../suite/suite.ts";
+import { FIXED_TRIALS } from "../../trial/slot.ts";
 import { type Blobs, refuseKeys } from "../blobs.ts";
 import type { CustomParts } from "../custom-parts.ts";
 import type { Executor } from "../executor.ts";
@@ -24,7 +25,7 @@ import { requireVariables, type ServerGrants, serversOfTask } from "./servers.ts
 import { contextOf, outsideSkills, planSystem } from "./system.ts";
 import { trialVariables } from "./variables.ts";
 
-const DEFAULTS = { trials: 5, timeout: 300, maxSteps: 40 };
+const DEFAULTS = { trials: FIXED_TRIALS, timeout: 300, maxSteps: 40 };
 
 /** Who will do the trials. Only `agents` have to be installed. */
 export type TrialSource =

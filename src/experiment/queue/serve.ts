@@ -76,7 +76,7 @@ export async function serve(
       const job = readJob(text);
       publish({ type: "started" });
       const answer = await handler.handle(job, { fetch, onUsage, notice: relay, signal: stopped });
-      if (job.type === "trial") onProgress?.({ type: "trial", trial: answer as TrialRecord });
+      if (job.type === "trial") onProgress?.({ type: "trial", run: job.run, trial: answer as TrialRecord });
       return { type: "answer", answer };
     } catch (error) {
       stopped.throwIfAborted();

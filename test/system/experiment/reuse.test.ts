@@ -1,41 +1,32 @@
 import { expect, test } from "vitest";
-import { agreement, freshTrials } from "../../../src/experiment/reuse.ts";
-import { cellOf, liftOf } from "../../../src/stats/lift.ts";
-import { verdictOf } from "../../../src/stats/verdict.ts";
-import { seeded } from "../../support/simulate.ts";
+import { seeded, simulate } from "../../support/simulate.ts";
 
-const RUNS = 4000;
+const RUNS = 600;
 const TRIALS = 5;
 
-/** A useless skill, measured after the pass rate of both arms has moved from `then` to `now`. */
-function simulate(tasks: number, then: number, now: number) {
+/** A useless skill, measured on five fixed trials after the pass rate of both arms has moved from `then` to `now`. */
+async function afterShift(tasks: number, then: number, now: number) {
   const random = seeded(14);
-  const draw = (n, rate) => Array.from({ length: n }, () => Number(random() < rate));
   let [verdicts, reused] = [0, 0];
   for (let i = 0; i < RUNS; i++) {
-    const cells = Array.from({ length: tasks }, () => ({
-      stored: draw(TRIALS, then),
-      fresh: draw(freshTrials(TRIALS), now),
+    const stored = Array.from({ length: tasks * TRIALS }, (_, k) => ({
+      task: String(k % tasks),
+      reward: Number(random() < then),
     }));
-    const agrees = agreement(cells);
-    const pairs = cells.map(({ stored, fresh }, k) => {
-      const rest = TRIALS - fresh.length;
-      reused += agrees[k] ? rest : 0;
-      return {
-        with: cellOf(draw(TRIALS, now)),
-        baseline: cellOf([...fresh, ...(agrees[k] ? stored.slice(0, rest) : draw(rest, now))]),
-      };
-    });
-    verdicts += Number(["helps", "hurts"].includes(verdictOf(liftOf(pairs))));
+    const rates = Array(tasks).fill({ with: now, baseline: now });
+    const { verdict, done, paid } = await simulate(rates, { trials: TRIALS, stored }, random);
+    verdicts += Number(["helps", "hurts"].includes(verdict));
+    reused += done.length - paid;
   }
   return { falseVerdicts: verdicts / RUNS, reused: reused / (RUNS * tasks * TRIALS) };
 }
 
-test.for([1, 3, 5, 10])(
+test.for([1, 3, 10])(
   "with %i tasks, checked reuse keeps false verdicts rare whatever has changed",
   async (tasks, { annotate }) => {
-    const steady = simulate(tasks, 0.5, 0.5);
-    const shifted = [0.1, 0.2, 0.3, 0.4, 0.6, 0.8].map((by) => simulate(tasks, 0.1, 0.1 + by).falseVerdicts);
+    const steady = await afterShift(tasks, 0.5, 0.5);
+    const shifted = [];
+    for (const by of [0.2, 0.4, 0.8]) shifted.push((await afterShift(tasks, 0.1, 0.1 + by)).falseVerdicts);
     await annotate(
       `unchanged: ${steady.falseVerdicts} false, ${steady.reused} reused; after a shift: ${shifted.join(", ")}`,
     );

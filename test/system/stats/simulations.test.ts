@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
-import { pairsOf, stageOf } from "../../../src/report/cells.ts";
 import { gateState } from "../../../src/report/gate.ts";
 import { cellOf, liftOf, mean } from "../../../src/stats/lift.ts";
-import { verdictOf } from "../../../src/stats/verdict.ts";
 import { seeded, simulate } from "../../support/simulate.ts";
 
 test("the interval covers the true lift at least 90% of the time everywhere, and 94% on average", async ({
@@ -37,17 +35,7 @@ async function many(runs, rates, trials, more) {
   const random = seeded(2);
   const results = [];
   for (let run = 0; run < runs; run++) {
-    const { design, done } = await simulate(rates, trials, more, random);
-    const { tasks, z } = stageOf(design, done);
-    const verdict = verdictOf(
-      liftOf(
-        pairsOf(
-          tasks,
-          done.filter((trial) => !trial.confirmation),
-        ),
-        z,
-      ),
-    );
+    const { design, done, verdict } = await simulate(rates, { trials, ...more }, random);
     const failed = design.gate && gateState(design, design.gate, done).findings.some((one) => one.result === "failed");
     results.push({ trials: done.length, verdict, failed });
   }
