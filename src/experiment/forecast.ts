@@ -17,8 +17,8 @@ const RUNS_CONSULTED = 5;
 const ENOUGH_TRIALS = 20;
 /** Of queries that go right nine times in ten, about this share needs a third probe. */
 const SPLIT_QUERIES = 0.2;
-const CASES = ["least", "likely", "most"] as const;
-type Case = (typeof CASES)[number];
+const SCENARIOS = ["least", "likely", "most"] as const;
+type Scenario = (typeof SCENARIOS)[number];
 
 /** A warning when even a perfect skill could get no verdict from so few trials. */
 export function tooSmall({ tasks, baseline, stopping }: Design): string | undefined {
@@ -54,7 +54,7 @@ export class Forecast {
       return;
     }
     const ranges = this.runs.map(({ runner, done }) => trialsToRun(runner, done, []));
-    const [least = 0, likely, most = 0] = CASES.map((name) => total(ranges.map((range) => range[name])));
+    const [least = 0, likely, most = 0] = SCENARIOS.map((name) => total(ranges.map((range) => range[name])));
     this.isOwed = most > 0;
     if (least < most)
       this.notice(
@@ -78,7 +78,7 @@ export class Forecast {
       each: earlier.length > 0 ? trialCostOf(earlier) : usual,
     }));
     const parallel = Math.min(...this.runs.map(({ runner }) => runner.plan.parallel));
-    const [least, likely, most] = CASES.map((name) =>
+    const [least, likely, most] = SCENARIOS.map((name) =>
       describeCost(
         parts.map(({ range, each }): [number, TrialCost] => [range[name], each]),
         parallel,
@@ -111,7 +111,7 @@ function earlierTrials(manifest: Manifest, store: Store): TrialSummary[] {
 }
 
 /** The trials beyond those that were `done` when the command began. The most assumes that none can be reused. */
-function trialsToRun({ plan, cache }: Runner, done: number, seen: readonly TrialSummary[]): Record<Case, number> {
+function trialsToRun({ plan, cache }: Runner, done: number, seen: readonly TrialSummary[]): Record<Scenario, number> {
   const { manifest } = plan;
   const cells = manifest.tasks.length * manifest.arms.length;
   const cap = total(manifest.tasks.map((task) => task.trials)) * manifest.arms.length;
