@@ -1,5 +1,12 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, join, relative, sep } from "node:path";
+import type { Environment } from "./environment.ts";
+
+/** Where Pericia keeps what it can make again, for this user. */
+export function cacheFolder(env: Environment): string {
+  return join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), ".cache"), "pericia");
+}
 
 /** Whether `path` is `folder` or lies below it. Both are normalised, and both absolute or both relative. */
 export function isWithin(folder: string, path: string): boolean {

@@ -13,6 +13,7 @@ const COMMANDS: [names: string[], load: () => Promise<AddCommand>][] = [
   [["eval"], async () => (await import("./commands/eval.ts")).addEval],
   [["triggers"], async () => (await import("./commands/triggers.ts")).addTriggers],
   [["improve"], async () => (await import("./commands/improve.ts")).addImprove],
+  [["review"], async () => (await import("./commands/review.ts")).addReview],
   [["report", "preview"], async () => (await import("./commands/report.ts")).addReport],
   [["note"], async () => (await import("./commands/improve.ts")).addNote],
   [["worker"], async () => (await import("./commands/worker.ts")).addWorker],

@@ -43,17 +43,18 @@ export class ProgressDisplay {
         return;
       case "batch":
         this.batch = progress.runs;
-        this.hasManySuites = new Set(progress.runs.map(({ manifest }) => manifest.suite.file)).size > 1;
+        this.hasManySuites = new Set(ofSuites(progress.runs).map(({ manifest }) => manifest.suite.file)).size > 1;
         this.runs.clear();
         this.ended = 0;
-        if (this.hasManySuites) this.print(describeBatch(progress.runs, progress.parallel));
+        if (this.hasManySuites) this.print(describeBatch(ofSuites(progress.runs), progress.parallel));
         return;
       case "run": {
         const { run, parallel } = progress;
         this.since ||= Date.now();
         this.ticker ??= setInterval(() => this.showCounts(), 1000).unref();
         this.runs.set(run.id, { run, done: 0, total: 0 });
-        if (run.manifest.kind !== "improve" && !this.hasManySuites) this.print(describeStart(run, parallel));
+        if (run.manifest.kind === "neighbours") this.print(`Probing the neighbours of ${subjectOf(run.manifest)}.`);
+        else if (run.manifest.kind !== "improve" && !this.hasManySuites) this.print(describeStart(run, parallel));
         return;
       }
       case "planned":
@@ -85,7 +86,8 @@ export class ProgressDisplay {
   /** What tells a run's trials from those of the others in its batch. */
   private labelOf(id: string): string {
     const manifest = this.runs.get(id)?.run.manifest;
-    if (!manifest || this.batch.length < 2) return "";
+    if (manifest?.kind === "neighbours") return "neighbours: ";
+    if (!manifest || (!this.hasManySuites && ofSuites(this.batch).length < 2)) return "";
     const [agent = ""] = manifest.tasks.map((task) => describeAgent(task.agent));
     return `${this.hasManySuites ? subjectOf(manifest) : agent}: `;
   }
@@ -95,7 +97,7 @@ export class ProgressDisplay {
     if (!state) return;
     this.running.delete(this.labelOf(id) + trialName(trial));
     state.done++;
-    if (this.hasManySuites && !trial.error) return;
+    if ((this.hasManySuites || state.run.manifest.kind === "neighbours") && !trial.error) return;
     const line = `${`${state.done}/${state.total}`.padStart(7)} ${this.labelOf(id)}${describeTrial(trial, state.run.manifest)}`;
     this.write(`${this.fit(line)}\n`);
   }
@@ -155,12 +157,22 @@ function bar(share: number): string {
   return "█".repeat(Math.round(Math.min(1, share) * BAR)).padEnd(BAR, "░");
 }
 
+function ofSuites(runs: readonly Run[]): Run[] {
+  return runs.filter(({ manifest }) => manifest.kind !== "neighbours");
+}
+
 function subjectOf({ arms }: Manifest): string {
   return subjectNames(arms[0]?.skills ?? [], arms[0]?.plugin);
 }
 
 function verbOf({ manifest, trials }: Run): string {
-  const verbs = { eval: "Evaluating", triggers: "Probing", validate: "Checking the graders of", improve: "Improving" };
+  const verbs = {
+    eval: "Evaluating",
+    triggers: "Probing",
+    validate: "Checking the graders of",
+    improve: "Improving",
+    neighbours: "Probing",
+  };
   return trials.length > 0 ? "Resuming" : verbs[manifest.kind];
 }
 

@@ -1,16 +1,19 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { PericiaError } from "../base/error.ts";
-import { isWithin, realPathOf } from "../base/paths.ts";
+import { isFolder, isWithin, realPathOf } from "../base/paths.ts";
 import type { Context } from "../experiment/context.ts";
 import type { Skipped } from "../report/skipped.ts";
-import { requiredSiblings } from "../skill/discover.ts";
+import { invocation } from "../runtime/skill.ts";
+import { discoverSkills, requiredSiblings } from "../skill/discover.ts";
 import { COMPONENTS, sharedFiles } from "../skill/plugin-files.ts";
-import type { Skill } from "../skill/read.ts";
+import { isSkillFile, type Skill } from "../skill/read.ts";
+import type { LibraryChange } from "../store/run.ts";
 import type { Suite } from "../suite/suite.ts";
 import { Repository } from "./git.ts";
-import type { EvalRequest } from "./request.ts";
+import { libraryAt } from "./neighbours.ts";
+import { type EvalRequest, hasGate } from "./request.ts";
 import { describeEdits } from "./suite-diff.ts";
 import { folderAt, type SuiteSearch, suitesBelow } from "./suites.ts";
 
@@ -22,16 +25,14 @@ export class BranchChange {
   private readonly paths: string[];
   private readonly dir: string;
   private scratch: string | undefined;
-  /** The suites as they were, read from a copy of the repository at `root`. */
-  private past: { root: string; suites: Suite[] } | undefined;
+  private pastRoot: string | undefined;
+  private pastSuites: Suite[] | undefined;
 
   /** Against `changedSince`, or else against a gate's baseline if that is a git ref. */
-  static of(
-    { path = ".", changedSince, baseline, ci }: EvalRequest,
-    dir: string,
-    context: Context,
-  ): BranchChange | undefined {
-    const ref = changedSince ?? (ci && baseline && !folderAt(baseline, context.cwd) ? baseline : undefined);
+  static of(request: EvalRequest, dir: string, context: Context): BranchChange | undefined {
+    const { path = ".", changedSince, baseline } = request;
+    const ref =
+      changedSince ?? (hasGate(request) && baseline && !folderAt(baseline, context.cwd) ? baseline : undefined);
     if (ref === undefined) return undefined;
     const repository = Repository.around(dir, context.env, context.cwd);
     if (changedSince === undefined)
@@ -76,6 +77,23 @@ export class BranchChange {
     };
   }
 
+  /** The skills that it adds or describes anew, if there are any. */
+  ofLibrary(): LibraryChange | undefined {
+    const { root } = this.repository;
+    if (!this.paths.some((path) => isSkillFile(basename(path)) || isFolder(path))) return undefined;
+    const { folder, skills: now } = libraryAt(this.dir, root);
+    const touched = now.filter(({ dir }) => this.touches([dir, realPathOf(dir)]));
+    if (touched.length === 0 || now.length < 2) return undefined;
+    const then = discoverSkills([join(this.copy(), relative(root, folder))]).skills;
+    const before = touched.flatMap(({ name, description }) => {
+      const old = then.filter((one) => one.name === name && invocation(one.frontmatter).modelInvocable);
+      return old.some((one) => one.description === description)
+        ? []
+        : { name, description: old[0]?.description ?? null };
+    });
+    return before.length > 0 ? { dir: this.dir, root, before } : undefined;
+  }
+
   close(): void {
     if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
   }
@@ -92,18 +110,18 @@ export class BranchChange {
   }
 
   private wasValid(dir: string): boolean {
-    return this.paths.length > 0 && this.earlier().suites.some((suite) => this.today(suite.dir) === dir);
+    return this.paths.length > 0 && this.earlier().some((suite) => this.today(suite.dir) === dir);
   }
 
   private hadTasks(skill: Skill): boolean {
     if (!this.paths.some((path) => /\.(ya?ml|json)$/i.test(path) || isWithin(path, skill.dir))) return false;
-    return this.earlier().suites.some((suite) => suite.tasks.length > 0 && this.tests(suite, skill));
+    return this.earlier().some((suite) => suite.tasks.length > 0 && this.tests(suite, skill));
   }
 
   private withEdits(suite: Suite): Suite {
     // A file that the suite no longer has is among no inputs of today's.
     if (!this.touches([suite.file, ...suite.inputs, suite.dir])) return suite;
-    const { suites } = this.earlier();
+    const suites = this.earlier();
     const before =
       suites.find(({ file }) => this.today(file) === suite.file) ??
       suites.find((one) => suite.skills.some((skill) => this.tests(one, skill)));
@@ -121,19 +139,24 @@ export class BranchChange {
   }
 
   private today(earlierPath: string): string {
-    return join(this.repository.root, relative(this.earlier().root, earlierPath));
+    return join(this.repository.root, relative(this.copy(), earlierPath));
   }
 
-  private earlier(): { root: string; suites: Suite[] } {
-    if (this.past) return this.past;
+  /** The root of a copy of the repository as it was. */
+  private copy(): string {
+    if (this.pastRoot) return this.pastRoot;
     this.scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "pericia-base-")));
-    const { repository } = this;
-    const root = repository.extract(this.commit, repository.root, this.scratch) ?? this.scratch;
+    this.pastRoot = this.repository.extract(this.commit, this.repository.root, this.scratch) ?? this.scratch;
     // A suite may use any file of its repository, whose root is known by this folder.
-    mkdirSync(join(root, ".git"), { recursive: true });
-    const dir = folderAt(relative(repository.root, this.dir) || ".", root);
-    this.past = { root, suites: dir ? suitesBelow(dir, root, root).suites : [] };
-    return this.past;
+    mkdirSync(join(this.pastRoot, ".git"), { recursive: true });
+    return this.pastRoot;
+  }
+
+  private earlier(): Suite[] {
+    const root = this.copy();
+    const dir = folderAt(relative(this.repository.root, this.dir) || ".", root);
+    this.pastSuites ??= dir ? suitesBelow(dir, root, root).suites : [];
+    return this.pastSuites;
   }
 }
 

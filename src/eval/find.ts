@@ -6,16 +6,21 @@ import { someOf } from "../base/text.ts";
 import type { Context } from "../experiment/context.ts";
 import { isFault, type Skipped } from "../report/skipped.ts";
 import { findSkillFile } from "../skill/read.ts";
+import type { LibraryChange } from "../store/run.ts";
 import { casesFolderIn, holdsTaskFolders, homeOf, suiteFileIn } from "../suite/discover.ts";
 import { DEFINITIONS, taskFolders } from "../suite/harbor/discover.ts";
 import type { Suite } from "../suite/suite.ts";
 import { BranchChange } from "./change.ts";
-import type { EvalRequest } from "./request.ts";
+import { type EvalRequest, hasGate } from "./request.ts";
 import { folderAt, type SuiteSearch, suiteAt, suitesBelow } from "./suites.ts";
 
 export interface FoundSuites {
+  /** The folder that was asked for, or that of the file. */
+  dir: string;
   suites: Suite[];
   skipped: Skipped[];
+  /** Under a gate, the skills that the change adds or describes anew. */
+  change?: LibraryChange;
 }
 
 const STARTER = `  tasks:
@@ -29,12 +34,14 @@ const STARTER = `  tasks:
 export function findSuites(request: EvalRequest, context: Context): FoundSuites {
   const { path = ".", changedSince } = request;
   const { dir, isFile, search } = searchAt(path, context.cwd);
-  const change = BranchChange.of(request, isFile ? (search.suites[0]?.dir ?? dir) : dir, context);
+  const home = isFile ? (search.suites[0]?.dir ?? dir) : dir;
+  const change = BranchChange.of(request, home, context);
   try {
-    const found = change?.judge(search, changedSince !== undefined) ?? {
+    const judged = change?.judge(search, changedSince !== undefined) ?? {
       suites: search.suites,
       skipped: [...search.skipped, ...search.uncovered.map(({ dir }): Skipped => ({ dir, why: "no-suite" }))],
     };
+    const found = { ...judged, dir: home, change: hasGate(request) ? change?.ofLibrary() : undefined };
     if (found.suites.length > 0 || found.skipped.some(isFault)) return found;
     if (found.skipped.length === 0 || (findSkillFile(dir) && search.suites.length === 0)) throw noSuite(dir);
     if (changedSince !== undefined) return found;

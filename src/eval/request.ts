@@ -29,3 +29,7 @@ export function variantsOf<Settings extends Omit<CommonSettings, "agent" | "mode
   const pairs = named.length === 0 && own.length > 0 ? own : [...pairings(named, models), ...own];
   return pairs.map((pair) => ({ ...settings, ...pair }));
 }
+
+export function hasGate({ ci, minLift, maxDrop }: Pick<EvalSettings, "ci" | "minLift" | "maxDrop">): boolean {
+  return Boolean(ci) || minLift !== undefined || maxDrop !== undefined;
+}

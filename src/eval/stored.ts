@@ -4,6 +4,8 @@ import { PericiaError } from "../base/error.ts";
 import { suggest } from "../base/suggest.ts";
 import { type AtifTrajectory, toAtif } from "../report/atif.ts";
 import { saveAtif } from "../report/atif-files.ts";
+import { isOfLibrary, libraryOf } from "../report/library.ts";
+import { neighbourReportOf } from "../report/neighbours.ts";
 import { type Evaluation, reportOf } from "../report/report.ts";
 import { asEvaluation, type TriggerReport, triggerReportOf } from "../report/triggers.ts";
 import { locateStore } from "../store/location.ts";
@@ -53,7 +55,13 @@ export function readReport(header: RunHeader<Reported>, store: Store) {
 }
 
 export function readEvaluation(query: StoreQuery): Evaluation {
-  return withRuns(query, (runs, store) => ({ runs: runs.map((run) => readReport(run, store)), skipped: [] }));
+  return withRuns(query, (runs, store) => {
+    const batch = query.run === undefined ? runs[0]?.batch : undefined;
+    const checks = batch === undefined ? [] : store.headers({ kind: "neighbours", batch });
+    const evaluation: Evaluation = { runs: runs.map((run) => readReport(run, store)), skipped: [] };
+    if (checks.length > 0) evaluation.neighbours = checks.map((run) => neighbourReportOf(store.withTrials(run)));
+    return isOfLibrary(evaluation) ? { ...evaluation, library: libraryOf(evaluation, query) } : evaluation;
+  });
 }
 
 /** The latest evaluations, newest first. */

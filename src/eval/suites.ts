@@ -84,7 +84,11 @@ export function folderAt(path: string, cwd: string): string | undefined {
   return statSync(full, { throwIfNoEntry: false })?.isDirectory() ? realpathSync.native(full) : undefined;
 }
 
-function readEach(files: readonly string[], cwd: string, known: KnownSkills): { suites: Suite[]; unread: Unread[] } {
+export function readEach(
+  files: readonly string[],
+  cwd: string,
+  known: KnownSkills,
+): { suites: Suite[]; unread: Unread[] } {
   const suites: Suite[] = [];
   const unread: Unread[] = [];
   for (const file of new Set(files)) {

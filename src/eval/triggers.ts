@@ -1,19 +1,15 @@
 import { PericiaError } from "../base/error.ts";
 import { count } from "../base/text.ts";
 import { withBatch } from "../experiment/batch.ts";
-import { stagedHash } from "../experiment/blobs.ts";
 import type { Context } from "../experiment/context.ts";
 import type { Arm, Experiment } from "../experiment/experiment.ts";
 import type { PlanOptions } from "../experiment/plan/index.ts";
-import { DEFAULT_MAX_CALLS, planProbes } from "../experiment/plan/probes.ts";
+import { DEFAULT_MAX_CALLS, planProbes, withDescription } from "../experiment/plan/probes.ts";
 import type { Snapshot } from "../experiment/plan/skills.ts";
 import { triggerPolicy } from "../experiment/policies.ts";
 import type { StagedSkill } from "../experiment/spec.ts";
 import type { Skipped } from "../report/skipped.ts";
 import { type TriggerReport, triggerReportOf } from "../report/triggers.ts";
-import { parseSkill } from "../skill/parse.ts";
-import { isSkillFile } from "../skill/read.ts";
-import { formatSkill } from "../skill/write.ts";
 import type { Run, RunHeader, TriggerSettings } from "../store/run.ts";
 import type { Suite } from "../suite/suite.ts";
 import { findSuites } from "./find.ts";
@@ -71,17 +67,6 @@ async function planTriggers(
   const leastTrials = resumes ? resumes.manifest.leastTrials : settings.trials === undefined ? LEAST_TRIALS : undefined;
   const manifest = { ...plan.manifest, kind: "triggers" as const, maxCalls, threshold, ci, leastTrials };
   return { ...plan, manifest, policy: triggerPolicy(manifest) };
-}
-
-/** The skill with another description, in its SKILL.md too. Nothing on disk changes. */
-function withDescription(skill: StagedSkill, description: string, { blobs, keys }: Snapshot): StagedSkill {
-  const files = skill.files.map((file) => {
-    if (!isSkillFile(file.path)) return file;
-    const { frontmatter, body } = parseSkill(blobs.read(file.hash).toString());
-    const content = formatSkill({ name: skill.name, ...frontmatter, description }, body);
-    return blobs.add({ ...file, source: "", content }, keys);
-  });
-  return { ...skill, description, files, hash: stagedHash(files) };
 }
 
 function hasResult(run: Run<"triggers">): boolean {

@@ -121,15 +121,25 @@ export class Batch implements PlanOptions {
     const planned: Required<PlannedRun<Kind, Planned>>[] = [];
     for (const run of findUnfinished(store, { ...query, suites: suites.map(({ file }) => file) })) {
       const suite = suites.find(({ file }) => file === run.manifest.suite.file);
-      if (!suite || !store) continue;
-      const queue = store.isNative(run.id) && store.queueOf(run.id);
-      if (queue) await this.pool.rejoinQueue(queue);
-      const experiment = await plan(suite, settingsFor<SettingsOf<Kind>>(run, variants, store), run);
-      checkResumable(run, experiment.manifest);
-      const manifest = { ...run.manifest, settings: experiment.manifest.settings };
-      planned.push({ experiment: { ...experiment, manifest }, resumes: { ...run, manifest } });
+      if (suite) planned.push(await this.planAgain(run, variants, (settings) => plan(suite, settings, run)));
     }
     return planned;
+  }
+
+  /** Plans a stored run with its own settings, and refuses if anything about it has changed. */
+  async planAgain<Kind extends RunKind, Planned extends Plan<Kind>>(
+    run: RunHeader<Kind>,
+    variants: readonly SettingsOf<Kind>[],
+    plan: (settings: SettingsOf<Kind>) => Promise<Planned>,
+  ): Promise<Required<PlannedRun<Kind, Planned>>> {
+    const { store } = this;
+    if (!store) throw new TypeError("A stored run has a store.");
+    const queue = store.isNative(run.id) && store.queueOf(run.id);
+    if (queue) await this.pool.rejoinQueue(queue);
+    const experiment = await plan(settingsFor<SettingsOf<Kind>>(run, variants, store));
+    checkResumable(run, experiment.manifest);
+    const manifest = { ...run.manifest, settings: experiment.manifest.settings };
+    return { experiment: { ...experiment, manifest }, resumes: { ...run, manifest } };
   }
 
   /** Makes the last checks, and opens the store for writing. `models` are any that are used beside the plans' own. */
@@ -170,7 +180,8 @@ export class Batch implements PlanOptions {
     for (const [size, alike] of groupBy(begun, ({ runner }) => runner.plan.parallel)) {
       await runTogether(alike, new WorkerPool(size), forecast);
     }
-    return runners.slice(0, 1).flatMap(({ run }) => store.batch(run).map((header) => store.withTrials(header)));
+    const headers = runners.slice(0, 1).flatMap(({ run }) => store.headers<Kind>({ batch: run.batch }).reverse());
+    return headers.map((header) => store.withTrials(header));
   }
 
   /** The store goes last, since a queue tells of what was spent until it is closed. */

@@ -1,6 +1,7 @@
 // What a command will spend, before it does.
 import { count } from "../base/text.ts";
 import { pairsOf } from "../report/cells.ts";
+import { screeningProbes } from "../report/neighbours.ts";
 import { CEILING_TRIALS } from "../report/stage.ts";
 import { describeCost, type TrialCost, trialCostOf } from "../report/trial-cost.ts";
 import { liftOf, total } from "../stats/lift.ts";
@@ -38,8 +39,8 @@ export class Forecast {
   constructor(runners: readonly Runner[], store: Store, notice: Forecast["notice"]) {
     this.notice = notice;
     this.runs = runners
-      .filter(
-        ({ plan: { manifest } }) => manifest.kind === "triggers" || (manifest.kind === "eval" && !manifest.regradeOf),
+      .filter(({ plan: { manifest } }) =>
+        manifest.kind === "eval" ? !manifest.regradeOf : manifest.kind !== "validate",
       )
       .map((runner) => ({ runner, earlier: earlierTrials(runner.plan.manifest, store), done: runner.trials.length }));
   }
@@ -95,7 +96,7 @@ export class Forecast {
 }
 
 function hasGate(manifest: Manifest): boolean {
-  return manifest.kind === "triggers" ? manifest.ci : manifest.kind === "eval" && manifest.gate !== null;
+  return manifest.kind === "triggers" ? manifest.ci : manifest.kind !== "eval" || manifest.gate !== null;
 }
 
 /** The scored trials of this suite's latest runs with the same agent and model. */
@@ -116,6 +117,10 @@ function trialsToRun({ plan, cache }: Runner, done: number, seen: readonly Trial
   const cells = manifest.tasks.length * manifest.arms.length;
   const cap = total(manifest.tasks.map((task) => task.trials)) * manifest.arms.length;
   const left = (trials: number) => Math.max(0, Math.round(trials) - done);
+  if (manifest.kind === "neighbours") {
+    const screening = left(screeningProbes(manifest));
+    return { least: screening, likely: screening, most: screening };
+  }
   if (manifest.kind === "triggers" && manifest.leastTrials) {
     const least = manifest.leastTrials * cells;
     return { least: left(least), likely: left(least + SPLIT_QUERIES * (cap - least)), most: left(cap) };

@@ -13,6 +13,8 @@ export interface ResumeQuery<Kind extends RunKind> {
   /** Whether a finished run gave a result. One that errors left without it can be resumed. */
   hasResult(run: Run<Kind>): boolean;
   accepts?(run: RunHeader<Kind>): boolean;
+  /** Finding none is no error. */
+  isOptional?: boolean;
 }
 
 /** The latest unfinished run of these suites, and those that were begun with it and are unfinished too. */
@@ -30,6 +32,7 @@ export function findUnfinished<Kind extends RunKind>(store: Store | undefined, q
     .sort((a, b) => b.startedAt.localeCompare(a.startedAt));
   if (store && latest)
     return store.batch(latest).filter((run) => suites.includes(run.manifest.suite.file) && isUnfinished(run));
+  if (query.isOptional) return [];
   const next = "Leave out --resume to start one, or name its store with --store.";
   throw new PericiaError("usage", "This suite has no unfinished run in the store.", next);
 }

@@ -145,7 +145,15 @@ const taskSpec = z.object({
   /** What graders may reach beside the agent's hosts. A resumed run may grant more. */
   graderHosts: hosts.optional(),
   /** Asks only whether a subject loads, or one of `skills`. The agent is stopped once one does, or after `maxCalls` tool calls. */
-  probe: z.object({ shouldLoad: z.boolean(), maxCalls: count, skills: texts.optional() }).optional(),
+  probe: z
+    .object({
+      shouldLoad: z.boolean(),
+      maxCalls: count,
+      skills: texts.optional(),
+      /** Other skills whose load ends it too. */
+      endsOn: texts.optional(),
+    })
+    .optional(),
 });
 export type TaskSpec = z.infer<typeof taskSpec>;
 

@@ -7,7 +7,7 @@ import { ARMS, type EvalArm } from "../trial/slot.ts";
 /** What statistics need of a trial. */
 export interface Outcome
   extends Pick<TrialSummary, "task" | "arm" | "index" | "confirmation" | "reward">,
-    Partial<Pick<TrialSummary, "status" | "loaded" | "unanswered" | "unmocked">> {
+    Partial<Pick<TrialSummary, "status" | "loaded" | "alsoLoaded" | "unanswered" | "unmocked">> {
   grades?: Pick<Grade, "weight" | "score" | "uncertain">[];
 }
 
@@ -24,6 +24,10 @@ export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): M
     else groups.set(key, [item]);
   }
   return groups;
+}
+
+export function firstOfEach<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
+  return [...groupBy(items, keyOf).values()].flatMap((same) => same.slice(0, 1));
 }
 
 /** Looks trials up by task and arm. */

@@ -1,8 +1,10 @@
 import { escapeXml } from "../base/text.ts";
 import { total } from "../stats/lift.ts";
 import { trialName } from "../trial/slot.ts";
+import type { ReviewedSkill } from "./actions.ts";
 import { causeOf } from "./causes.ts";
 import { visible } from "./layout.ts";
+import type { NeighbourReport } from "./neighbours.ts";
 import { decimal } from "./numbers.ts";
 import type { Evaluation, RunReport, TaskReport } from "./report.ts";
 import { describeSkipped, isFault, type Skipped } from "./skipped.ts";
@@ -73,8 +75,23 @@ function counts(cases: readonly Case[]): string {
   return `tests="${cases.length}" failures="${of("failure")}" errors="${of("error")}" skipped="${of("skipped")}" time="${time}"`;
 }
 
-export function renderJunit({ runs, skipped }: Evaluation): string {
+function neighbourCase({ result, suspects, findings }: NeighbourReport): Case {
+  const kind = ({ failed: "failure", unmeasured: "error", "not-checked": "skipped", passed: undefined } as const)[
+    result
+  ];
+  const message = findings.join("\n");
+  return { name: suspects.join(", "), seconds: 0, outcome: kind && { kind, message }, output: message };
+}
+
+/** Advice fails nothing: that is for each skill's own tests. */
+function adviceCase({ name, action, reason, command }: ReviewedSkill): Case {
+  return { name: `${name}: ${action}`, seconds: 0, output: `${reason}\n${command}` };
+}
+
+export function renderJunit({ runs, skipped, library, neighbours }: Evaluation): string {
   const suites = [
+    ...(library ? [{ name: "library", cases: library.skills.map(adviceCase) }] : []),
+    ...(neighbours ? [{ name: "neighbours", cases: neighbours.map(neighbourCase) }] : []),
     ...runs.map((run) => ({
       name: titleOf(run),
       cases: [...run.tasks.map((task) => taskCase(run, task)), verdictCase(run)],

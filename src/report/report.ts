@@ -1,7 +1,9 @@
 import { type Lift, liftOf } from "../stats/lift.ts";
 import { isMeasured } from "../stats/sequential.ts";
 import type { ArmManifest, Gate, Manifest, Role, Run, RunHeader, TaskManifest } from "../store/run.ts";
+import { skillsWith } from "../store/run.ts";
 import type { TrialSummary } from "../trial/record.ts";
+import type { LibraryReview } from "./actions.ts";
 import { type Assessment, assess } from "./assess.ts";
 import { type Breakdown, breakdownsOf } from "./breakdown.ts";
 import { type Cause, causesOf } from "./causes.ts";
@@ -9,7 +11,9 @@ import { armsOf, cellsOf, pairsOf } from "./cells.ts";
 import { harmState } from "./follow-up.ts";
 import { type GateFinding, gateState } from "./gate.ts";
 import { type Health, healthOf } from "./health.ts";
+import type { NeighbourReport } from "./neighbours.ts";
 import { notesOn } from "./notes.ts";
+import { type Taker, takersOf } from "./routing.ts";
 import type { Skipped } from "./skipped.ts";
 import { plannedOf, stageOf } from "./stage.ts";
 import { subjectsOf, tasksWithSkills } from "./subjects.ts";
@@ -52,6 +56,8 @@ export interface RunReport extends Omit<RunHeader, "manifest">, Assessment, Pick
   /** The results by each key of the tasks' metadata that groups them. */
   breakdowns: Breakdown[];
   funnel: Funnel;
+  /** The rivals that were loaded where the skill was not. */
+  takenBy: Taker[];
   spent: Spending;
   causes: Cause[];
   health: Health;
@@ -132,6 +138,10 @@ export function reportOf(run: Run<"eval">): RunReport {
     tasks,
     breakdowns: breakdownsOf(manifest.tasks, pairs, armsOf(manifest), stage.z),
     funnel,
+    takenBy: takersOf(
+      counted,
+      skillsWith("rival", manifest).map(({ name }) => name),
+    ),
     spent: spendingOf(trials),
     causes: causesOf(counted),
     health: healthOf(counted),
@@ -152,9 +162,14 @@ function gateOf({ manifest, trials, status }: Run<"eval">, measured: boolean): R
 export interface Evaluation {
   runs: RunReport[];
   skipped: Skipped[];
+  /** For a folder of skills: what to do with each. */
+  library?: LibraryReview;
+  /** Where a gate's change adds a skill or alters a description: one check for each agent and model. */
+  neighbours?: NeighbourReport[];
 }
 
 /** The run itself when it is the only thing to tell, and else `{runs, skipped}`. */
-export function toJson({ runs, skipped }: Evaluation): RunReport | Evaluation {
-  return runs[0] && runs.length === 1 && skipped.length === 0 ? runs[0] : { runs, skipped };
+export function toJson(evaluation: Evaluation): (RunReport & Pick<Evaluation, "neighbours">) | Evaluation {
+  const { runs, skipped, neighbours } = evaluation;
+  return runs[0] && runs.length === 1 && skipped.length === 0 ? { ...runs[0], neighbours } : evaluation;
 }

@@ -4,7 +4,7 @@ import type { Manifest, Run, RunHeader } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../trial/record.ts";
 import { type Assessment, assess } from "./assess.ts";
-import { groupBy } from "./cells.ts";
+import { firstOfEach } from "./cells.ts";
 import { harmState } from "./follow-up.ts";
 import { plannedOf, stageOf, withTrials } from "./stage.ts";
 
@@ -12,6 +12,7 @@ export interface StandingVerdict extends Assessment {
   /** How many runs and trials it rests on. */
   runs: number;
   trials: number;
+  counted: TrialSummary[];
 }
 
 /** The same for runs of one content, suite, agent and model. */
@@ -46,21 +47,26 @@ function pool(runs: readonly Run<"eval">[]): StandingVerdict {
     // A run that errors left with no score says nothing of the skill.
     .filter((run) => run.trials.some((trial) => trial.reward !== null))
     .map((run) => ({ run, stage: stageOf(run.manifest, run.trials) }));
-  const once = (trials: readonly TrialSummary[]) =>
-    [...groupBy(trials, attemptOf).values()].flatMap((same) => same.slice(0, 1));
   const counted = staged.map(({ run, stage }) => plannedOf(stage.tasks, run.trials));
-  const trials = once(counted.flat());
+  const trials = firstOfEach(counted.flat(), attemptOf);
   const stage = {
     tasks: withTrials(0, latest.manifest.tasks),
     z: Math.max(Z_FIXED, ...staged.map((one) => one.stage.z)),
     isOpen: false,
   };
   const harmed = staged.flatMap((one) => harmState(one.run.manifest, one.stage, one.run.trials).harmed);
-  const all = { ...latest, trials: once(staged.flatMap(({ run }) => run.trials)) };
+  const all = {
+    ...latest,
+    trials: firstOfEach(
+      staged.flatMap(({ run }) => run.trials),
+      attemptOf,
+    ),
+  };
   const kept = new Set(trials);
   return {
     ...assess(all, stage, trials, [...new Set(harmed)]),
     runs: counted.filter((own) => own.some((trial) => trial.reward !== null && kept.has(trial))).length,
     trials: trials.length,
+    counted: trials,
   };
 }

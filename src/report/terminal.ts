@@ -4,6 +4,7 @@ import type { Lift } from "../stats/lift.ts";
 import { trialName } from "../trial/slot.ts";
 import { breakdownTables } from "./breakdown-wording.ts";
 import { Page, type Terminal } from "./layout.ts";
+import { addLibrary } from "./library-wording.ts";
 import type { Evaluation, RunReport } from "./report.ts";
 import { describeSkipped } from "./skipped.ts";
 import {
@@ -15,7 +16,10 @@ import {
   describeLift,
   describeOtherTasks,
   describeSpending,
+  describeTotal,
+  gateResultOf,
   healthLines,
+  sharedNotes,
   summaryRows,
   taskRows,
   titleOf,
@@ -23,9 +27,10 @@ import {
 } from "./wording.ts";
 
 const MOST_CAUSES = 8;
+const MOST_NOTES = 8;
 const HALF_BAR = 30;
 const COLOURS = { helps: "green", hurts: "red", "no-effect": "yellow", inconclusive: "yellow" } as const;
-const GATE_COLOURS = { passed: "green", failed: "red", unmeasured: "yellow" } as const;
+const GATE_COLOURS = { passed: "green", failed: "red", unmeasured: "yellow", "not-checked": "yellow" } as const;
 
 export interface TerminalOptions extends Terminal {
   cwd: string;
@@ -33,17 +38,35 @@ export interface TerminalOptions extends Terminal {
   showTrial(run: string, trial: string): string;
 }
 
-export function renderTerminal({ runs, skipped }: Evaluation, options: TerminalOptions): string {
+export function renderTerminal(evaluation: Evaluation, options: TerminalOptions): string {
+  const { runs, skipped, library, neighbours = [] } = evaluation;
   const page = new Page(options);
-  for (const run of runs) addRun(page, run, options);
-  if (runs.length > 1) addTable(page.heading("All runs"), summaryRows(runs));
+  if (library) addLibrary(page, library);
+  else for (const run of runs) addRun(page, run, options);
+  if (runs.length > (library ? new Set(runs.map((run) => run.suite.file)).size : 1))
+    addTable(page.heading("All runs"), summaryRows(runs));
+  for (const { result, findings } of neighbours) {
+    page.gap().text(`Neighbours: ${result.replace("-", " ")}`, { style: GATE_COLOURS[result] });
+    for (const finding of findings) page.text(finding, { lead: "- " });
+  }
+  if (library) addTotals(page, evaluation);
   const unchanged = skipped.filter((skill) => skill.why === "unchanged").length;
   page.gap();
-  for (const skill of skipped.filter(({ why }) => why !== "unchanged")) {
+  for (const skill of library ? [] : skipped.filter(({ why }) => why !== "unchanged")) {
     page.text(`${relative(options.cwd, skill.dir) || "."}: ${describeSkipped(skill)}`);
   }
   if (unchanged > 0) page.text(`${count(unchanged, "skill")} did not change.`);
   return `${page.toString().trimEnd()}\n`;
+}
+
+function addTotals(page: Page, evaluation: Evaluation): void {
+  const notes = sharedNotes(evaluation.runs);
+  if (notes.length > 0) page.heading("Notes");
+  for (const note of notes.slice(0, MOST_NOTES)) page.text(note, { lead: "- " });
+  if (notes.length > MOST_NOTES) page.text(`… and ${count(notes.length - MOST_NOTES, "more note")}.`);
+  const gate = gateResultOf(evaluation);
+  if (gate) page.gap().text(`Gate: ${gate}`, { style: GATE_COLOURS[gate] });
+  page.gap().text(`${describeTotal(evaluation)} "pericia report --list" gives each skill's run.`);
 }
 
 function addTable(page: Page, [header = [], ...rows]: string[][]): void {

@@ -68,8 +68,6 @@ export interface TriggerReport
   cost: number | null;
 }
 
-type ProbeOutcome = Outcome & Pick<TrialSummary, "alsoLoaded">;
-
 /** A query that the gate suspects is judged on this many times its planned probes. */
 export const CONFIRMED_PROBES = 3;
 
@@ -89,15 +87,15 @@ export function probesToSettle(probes: readonly Outcome[], n: number, threshold:
 /** One for each task. */
 export function queryResults(
   { tasks, threshold }: Pick<Manifest<"triggers">, "tasks" | "threshold">,
-  trials: readonly ProbeOutcome[],
+  trials: readonly Outcome[],
 ): QueryResult[] {
   const cell = cellsOf(trials);
   return tasks.map(({ name, trials: planned, query = { query: name, shouldTrigger: true } }) => {
     const all = cell(name, "with");
     const [first, more] = [all.filter((probe) => !probe.confirmation), all.filter((probe) => probe.confirmation)];
-    const having = (reward: number | null, probes: ProbeOutcome[]) =>
+    const having = (reward: number | null, probes: Outcome[]) =>
       probes.filter((probe) => probe.reward === reward).length;
-    const countsOf = (probes: ProbeOutcome[]): ProbeCounts => ({
+    const countsOf = (probes: Outcome[]): ProbeCounts => ({
       fired: having(Number(query.shouldTrigger), probes),
       missed: having(Number(!query.shouldTrigger), probes),
       errors: having(null, probes),

@@ -1,15 +1,19 @@
 // Phrases and tables that the terminal and Markdown reports share.
 
-import { count, oneLine } from "../base/text.ts";
-import type { Lift } from "../stats/lift.ts";
+import { count, oneLine, someOf } from "../base/text.ts";
+import { type Lift, total } from "../stats/lift.ts";
 import type { TaskManifest } from "../store/run.ts";
 import type { Cause } from "./causes.ts";
+import { groupBy } from "./cells.ts";
 import { decimal, dollars, duration, percent, signed, whole } from "./numbers.ts";
-import type { RunReport } from "./report.ts";
+import type { Evaluation, RunReport } from "./report.ts";
+import { isFault } from "./skipped.ts";
 import { subjectNames, subjectsOf, tasksWithSkills } from "./subjects.ts";
-import type { Tally } from "./tally.ts";
+import { spendingOf, type Tally } from "./tally.ts";
 
 export { subjectNames };
+
+const MOST_TAKERS = 4;
 
 export function describeAgent({ name, model, command }: TaskManifest["agent"]): string {
   if (command !== undefined) return `${name} (${oneLine(command, 40)})`;
@@ -45,8 +49,17 @@ export function describeLift({ estimate, low, high }: Lift): string {
 }
 
 /** What must be read together with the verdict. */
-export function besideVerdict({ harmed, costContrast }: Pick<RunReport, "harmed" | "costContrast">): string[] {
+export function besideVerdict({
+  harmed,
+  costContrast,
+  takenBy,
+}: Pick<RunReport, "harmed" | "costContrast" | "takenBy">): string[] {
+  const taken = takenBy.slice(0, MOST_TAKERS).map(({ name, tasks }) => {
+    const each = tasks.map(({ task, trials, of }) => `"${task}" in ${trials} of ${count(of, "trial")}`);
+    return `${name} was loaded instead for ${someOf(each, MOST_TAKERS)}.`;
+  });
   return [
+    ...taken,
     ...(harmed.length > 0 ? [`It clearly harms "${harmed.join('", "')}".`] : []),
     ...(costContrast ? [costContrast] : []),
   ];
@@ -175,4 +188,45 @@ export function summaryRows(runs: readonly RunReport[]): string[][] {
       ...(hasGate ? [run.gate?.result ?? "-"] : []),
     ]),
   ];
+}
+
+/** All that a command's runs spent. */
+export function describeTotal({ runs, neighbours = [] }: Evaluation): string {
+  const trials = runs.flatMap((run) => run.trials);
+  const { tokens, cost } = spendingOf(trials);
+  const reused = trials.filter((trial) => trial.reusedFrom).length;
+  const probes = total(neighbours.map((check) => check.probes));
+  const parts = [
+    `Ran ${count(trials.length - reused, "trial")}`,
+    tokens !== null && count(tokens, "token"),
+    tokens !== null && (cost === null ? "price unknown" : `${dollars(cost)} at list prices`),
+    probes > 0 && `and ${count(probes, "probe")} of neighbours`,
+  ];
+  return `${parts.filter(Boolean).join(", ")}.${reused > 0 ? ` Reused ${count(reused, "more trial")}.` : ""}`;
+}
+
+/** The notes of many runs, each once, with the skills that it is about. */
+export function sharedNotes(runs: readonly RunReport[]): string[] {
+  const all = runs.flatMap((run) => {
+    const findings = run.gate?.findings.flatMap(({ result, message }) =>
+      result === "failed" || result === "cleared" ? [] : message,
+    );
+    const notes = [...(findings ?? []), ...run.notes.filter((note) => !note.startsWith("Reused "))];
+    return notes.map((note) => ({ note, name: subjectNames(run.skills, run.plugin) }));
+  });
+  return [...groupBy(all, ({ note }) => note)].map(([note, own]) =>
+    own.length === runs.length ? note : `${someOf([...new Set(own.map(({ name }) => name))], 3)}: ${note}`,
+  );
+}
+
+/** The gate's result over all that a command measured, where it had one. */
+export function gateResultOf({
+  runs,
+  skipped,
+  neighbours = [],
+}: Evaluation): "passed" | "failed" | "unmeasured" | null {
+  const results = [...runs.flatMap((run) => run.gate?.result ?? []), ...neighbours.map((check) => check.result)];
+  if (results.includes("failed")) return "failed";
+  if (results.length === 0) return null;
+  return results.includes("unmeasured") || skipped.some(isFault) ? "unmeasured" : "passed";
 }

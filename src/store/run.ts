@@ -58,6 +58,8 @@ const evalSettings = commonSettings.extend(selectionSchema.shape).extend({
   baseline: z.union([text, z.literal(false)]).optional(),
   /** The skill to measure on Harbor's tasks, in place of their own. */
   skillDir: text.optional(),
+  /** Folders of other skills, which are offered in both arms. */
+  rivals: texts.optional(),
   sequential: z.boolean().optional(),
   /** Use the real MCP servers in place of mocks, and write what they reply into mocks. */
   recordMocks: z.boolean().optional(),
@@ -158,6 +160,8 @@ const taskManifest = z.object({
   metadata: z.record(text, z.unknown()).optional(),
   /** Set when the task only asks whether the subject loads. */
   query: querySchema.optional(),
+  /** Set when that query is a neighbour's, which these changed skills might take. */
+  contest: z.object({ owner: text, suspects: texts }).optional(),
 });
 export type TaskManifest = z.infer<typeof taskManifest>;
 
@@ -184,6 +188,16 @@ const stoppingSchema = z.object({
   firstConfirmation: z.number(),
 });
 export type Stopping = z.infer<typeof stoppingSchema>;
+
+/** The skills of a folder that a change adds or describes anew. */
+const libraryChangeSchema = z.object({
+  dir: text,
+  /** That of its git repository. */
+  root: text,
+  /** Each one's description before the change, or null where it is new. */
+  before: z.array(z.object({ name: text, description: text.nullable() })),
+});
+export type LibraryChange = z.infer<typeof libraryChangeSchema>;
 
 /** What a judge's statement asks for: the work, or only that the skill was loaded or was not. */
 export const statementKindSchema = z.enum(["work", "load", "no-load"]);
@@ -213,6 +227,15 @@ export const manifestSchema = z.discriminatedUnion("kind", [
     gate: gateSchema.nullable(),
     /** The run whose trials were graded again to make this one. */
     regradeOf: text.optional(),
+    /** A hash of the tasks as they were written, by which a later change to them is known without planning a run. */
+    writtenHash: text.optional(),
+  }),
+  commonManifest.extend({
+    kind: z.literal("neighbours"),
+    settings: evalSettings,
+    change: libraryChangeSchema,
+    /** How many of the folder's other skills have no request among the tasks. */
+    unprobed: z.number(),
   }),
   commonManifest.extend({ kind: z.literal("validate"), settings: evalSettings }),
   commonManifest.extend({
@@ -254,6 +277,10 @@ export interface RunHeader<Kind extends RunKind = RunKind> {
 export interface Run<Kind extends RunKind = RunKind> extends RunHeader<Kind> {
   /** In the order in which they were stored. */
   trials: TrialSummary[];
+}
+
+export function ofKind<Kind extends RunKind, T extends RunHeader>(kind: Kind, runs: readonly T[]) {
+  return runs.filter((run): run is T & RunHeader<Kind> => run.manifest.kind === kind);
 }
 
 /** What the skill's author says of a trial. */

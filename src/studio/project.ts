@@ -90,7 +90,7 @@ export class Project {
     return { id: this.idOf(dir), dir, file: join(dir, name) };
   }
 
-  suites(): FoundSuites {
+  suites(): Pick<FoundSuites, "suites" | "skipped"> {
     try {
       const { suites, skipped } = findSuites({}, { cwd: this.root, env: this.env });
       return { suites: suites.filter((suite) => this.holds(suite.file)), skipped };

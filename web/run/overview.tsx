@@ -1,7 +1,14 @@
 import type { ReactNode } from "react";
 import { count, oneLine } from "../../src/base/text.ts";
 import { type NamedSkill, subjectNames, subjectsOf } from "../../src/report/subjects.ts";
-import { besideVerdict, describeAgent, describeCause, healthLines, verdictLabel } from "../../src/report/wording.ts";
+import {
+  besideVerdict,
+  describeAgent,
+  describeCause,
+  describeOtherTasks,
+  healthLines,
+  verdictLabel,
+} from "../../src/report/wording.ts";
 import type { RunView } from "../../src/studio/run-views.ts";
 import { href } from "../route.ts";
 import { BigLift } from "../ui/interval.tsx";
@@ -83,7 +90,7 @@ function Verdict({ run }: { run: RunView }) {
           <Icon /> {capital(verdictLabel(whole))}
         </h2>
         <p className="lines">{run.reason}</p>
-        <p className="muted">{besideVerdict(whole).join(" ")}</p>
+        <p className="muted">{[...besideVerdict(whole), ...describeOtherTasks(whole)].join(" ")}</p>
         {run.gate && (
           <p>
             <StatusBadge status={GATES[run.gate.result]}>Gate {run.gate.result}</StatusBadge>{" "}

@@ -80,6 +80,7 @@ export function addEval(program: Command): void {
   }
   command
     .option("--skill <dir>", "the skill to measure on Harbor tasks, in place of their own")
+    .option("--rivals <dir>", "offer these skills too, in both arms, and show which took its tasks", repeated)
     .option("--baseline <version>", "compare with a folder or git ref instead of with no skill")
     .option("--no-baseline", "run only with the skill, for no verdict")
     .option("--eval <names>", "only these tasks, with commas between", repeated)
@@ -119,7 +120,7 @@ export function addEval(program: Command): void {
 
   command
     .optionsGroup("Gate:")
-    .option("--ci", "exit 1 if a task is below the threshold or the skill hurts, once fresh trials confirm it")
+    .option("--ci", "exit 1 if a task is below the threshold, or the skill hurts or takes a neighbour's requests")
     .option("--threshold <reward>", "the mean reward that --ci demands of each task (default: 0.8)", share)
     .option("--min-lift <lift>", "also demand a proven gain of this much", share)
     .option("--max-drop <lift>", "also demand proof that no more than this was lost", share);
@@ -220,10 +221,10 @@ function idleFlags(flags: EvalFlags): string[] {
   ].filter((text) => typeof text === "string");
 }
 
-function exitCodeOf({ runs, skipped }: Evaluation): number {
-  if (runs.some((run) => run.gate?.result === "failed")) return EXIT.findings;
+function exitCodeOf({ runs, skipped, neighbours = [] }: Evaluation): number {
+  if ([...runs.map((run) => run.gate), ...neighbours].some((one) => one?.result === "failed")) return EXIT.findings;
   if (runs.length === 0 && skipped.some((skill) => skill.why === "invalid")) return EXIT.usage;
-  if (skipped.some(isFault)) return EXIT.unmeasured;
+  if (skipped.some(isFault) || neighbours.some(({ result }) => result === "unmeasured")) return EXIT.unmeasured;
   return runs.every((run) => run.measured && run.gate?.result !== "unmeasured") ? EXIT.fine : EXIT.unmeasured;
 }
 

@@ -21,6 +21,7 @@ import type { ResourcePool } from "../resources.ts";
 import { hiddenPaths, resolveMounts } from "./isolation.ts";
 import { grantHosts } from "./network.ts";
 import { type PluginSnapshot, pluginSnapshotFor, snapshotPlugin, unusedParts } from "./plugin.ts";
+import { rivalsIn } from "./rivals.ts";
 import { serverVariables, withSurroundings } from "./servers.ts";
 import { snapshotSkills } from "./skills.ts";
 import { type Sorting, sortedStatements, withLoadChecks } from "./statements.ts";
@@ -50,7 +51,9 @@ export interface ExperimentOutline<Settings extends CommonSettings> {
   recordsMocks?: boolean;
   /** For each task and arm. By default, the suite decides. */
   trials?: number;
+  /** Skills to offer beside the subjects, or the folders that hold them. */
   rivals?: Skill[];
+  rivalFolders?: string[];
   /** By default, each task gets the agent and model that were chosen for it. */
   source?: TrialSource;
   /** More paths to keep from trials. */
@@ -81,7 +84,9 @@ export async function planSuite<Settings extends CommonSettings>(
   const credentials = { shell: env, file: suite.dotenv };
   const withheld = { secret: [...suite.secret, ...hide], material: suite.material };
   const snapshot = { blobs: pool.blobs, keys: providerKeys(credentials), withheld, notice: noticeAt };
-  const skills = snapshotSkills(suite.skills, snapshot, outline.rivals, suite.plugin);
+  const found = rivalsIn(outline.rivalFolders ?? [], suite.skills, cwd);
+  found.notices.forEach(notice);
+  const skills = snapshotSkills(suite.skills, snapshot, outline.rivals ?? found.rivals, suite.plugin);
   const hidden = hiddenPaths(
     suite,
     [...skills, ...(suite.plugin ? [suite.plugin] : [])].map(({ dir }) => dir),
@@ -97,7 +102,9 @@ export async function planSuite<Settings extends CommonSettings>(
     );
   const asked = outline.settings.mounts;
   const mounts = isQueued ? asked?.map((path) => resolve(cwd, path)) : asked && resolveMounts(asked, hidden, cwd);
-  const settings = { ...outline.settings, mounts };
+  // It may be resumed from another folder.
+  const rivals = outline.rivalFolders && { rivals: outline.rivalFolders.map((folder) => resolve(cwd, folder)) };
+  const settings = { ...outline.settings, ...rivals, mounts };
   const executor: Executor = isQueued
     ? await QueueExecutor.open(pool, { credentials, settings, isResumed: resumes !== undefined })
     : new LocalExecutor(pool, { credentials, settings, store: source.kind === "scripts" ? undefined : location });

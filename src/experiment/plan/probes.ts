@@ -1,16 +1,16 @@
 // Trigger queries as tasks, which end at the first load of the subject.
-import { existsSync, realpathSync } from "node:fs";
-import { relative, resolve } from "node:path";
 import { PericiaError } from "../../base/error.ts";
-import { describeProblem } from "../../base/problem.ts";
 import { showsInstructions } from "../../gateway/skill-detection.ts";
-import { discoverSkills } from "../../skill/discover.ts";
-import type { Skill } from "../../skill/read.ts";
+import { parseSkill } from "../../skill/parse.ts";
+import { isSkillFile } from "../../skill/read.ts";
+import { formatSkill } from "../../skill/write.ts";
 import { type CommonSettings, queryName } from "../../store/run.ts";
 import type { Suite, SuiteTask } from "../../suite/suite.ts";
+import { stagedHash } from "../blobs.ts";
 import type { Plan, Task } from "../experiment.ts";
 import type { StagedSkill } from "../spec.ts";
 import { type ExperimentOutline, type PartialPlan, type PlanOptions, planSuite } from "./index.ts";
+import type { Snapshot } from "./skills.ts";
 
 export const DEFAULT_MAX_CALLS = 8;
 
@@ -24,55 +24,72 @@ export async function planProbes<Settings extends ProbeSettings>(
   outline: ExperimentOutline<Settings>,
   options: PlanOptions,
 ): Promise<PartialPlan<Settings>> {
-  const { cwd } = options.pool.context;
-  const { maxCalls = DEFAULT_MAX_CALLS, rivals: folders } = outline.settings;
-  const { rivals, notices } = findRivals(folders ?? [], suite.skills, cwd);
-  // It may be resumed from another folder.
-  const settings = { ...outline.settings, rivals: folders?.map((folder) => resolve(cwd, folder)) };
+  const { maxCalls = DEFAULT_MAX_CALLS } = outline.settings;
   const queries = suite.triggers.map(({ query, shouldTrigger }) => ({ query, shouldTrigger }));
-  const suiteTasks = queries.map(
-    (query): SuiteTask => ({
-      name: queryName(query),
-      prompt: query.query,
-      workspace: [],
-      emptyFolders: [],
-      graders: [],
-      graderFiles: [],
-      network: [],
-      setup: [],
-      loadChecks: [],
-      holdout: false,
-      settings: { ...suite.defaults, max_steps: maxCalls },
-    }),
+  const suiteTasks = queries.map((query) => probeTask(queryName(query), query.query, suite.defaults, maxCalls));
+  const plan = await planSuite(
+    { ...suite, tasks: suiteTasks },
+    { ...outline, rivalFolders: outline.settings.rivals },
+    options,
   );
-  const plan = await planSuite({ ...suite, tasks: suiteTasks }, { ...outline, settings, rivals }, options);
   const tasks = plan.tasks.map((task, i): Task => {
     const probe = { shouldLoad: queries[i]?.shouldTrigger ?? true, maxCalls, skills: suite.triggers[i]?.skills };
     return { ...task, manifest: { ...task.manifest, query: queries[i] }, spec: { ...task.spec, probe } };
   });
-  const manifests = tasks.map((task) => task.manifest);
-  const manifest = { ...plan.manifest, tasks: manifests, notices: [...plan.manifest.notices, ...notices] };
-  const probes = { ...plan, tasks, manifest };
-  await checkVisible(probes);
-  return probes;
+  const blind = await whyBlind(plan);
+  if (blind) throw blind;
+  return { ...plan, tasks, manifest: { ...plan.manifest, tasks: tasks.map((task) => task.manifest) } };
+}
+
+export function probeTask(name: string, prompt: string, settings: SuiteTask["settings"], maxCalls: number): SuiteTask {
+  const nothing = {
+    workspace: [],
+    emptyFolders: [],
+    graders: [],
+    graderFiles: [],
+    network: [],
+    setup: [],
+    loadChecks: [],
+  };
+  return { ...nothing, name, prompt, holdout: false, settings: { ...settings, max_steps: maxCalls } };
 }
 
 function reportsLoads({ agent }: Task): boolean {
   return agent.kind === "custom" || (agent.kind === "agent" && agent.name === "builtin");
 }
 
-async function checkVisible(plan: Pick<Plan, "tasks" | "arms" | "executor">): Promise<void> {
-  const [task] = plan.tasks;
-  if (!task) return;
-  const { name } = task.manifest.agent;
+/** Why probes could not tell which skill was loaded, if they could not. */
+export async function whyBlind(plan: Pick<Plan, "tasks" | "arms" | "executor">): Promise<PericiaError | undefined> {
+  const task = plan.tasks.find((one) => !reportsLoads(one));
+  if (!task) return undefined;
   const { agent } = await plan.executor.check(task.spec.requirements, task.agent);
-  if (agent.providers.length === 0 && !reportsLoads(task)) {
+  if (agent.providers.length === 0) {
     const next = "Give it a provider's key, so that loads are read from its model requests, or choose another agent.";
-    throw new PericiaError("usage", `Pericia cannot see which skills this ${name} agent loads.`, next);
+    return new PericiaError(
+      "usage",
+      `Pericia cannot see which skills this ${task.manifest.agent.name} agent loads.`,
+      next,
+    );
   }
+  const twins = describeTwins(plan);
+  if (twins)
+    return new PericiaError("usage", twins, "Leave that rival out, or start one of them with a heading of its own.");
   const subjects = plan.arms[0]?.skills.filter(({ role }) => role === "subject") ?? [];
   const why = subjects.map((skill) => whyUnseen(plan, skill)).find(Boolean);
-  if (why) throw new PericiaError("usage", why, "Word that differently, or start its body with a heading of its own.");
+  return why
+    ? new PericiaError("usage", why, "Word that differently, or start its body with a heading of its own.")
+    : undefined;
+}
+
+/** Names a rival whose loads would look like the subject's, if there is one. */
+export function describeTwins({ tasks, arms }: Pick<Plan, "tasks" | "arms">): string | undefined {
+  const having = (role: StagedSkill["role"]) => arms[0]?.skills.filter((skill) => skill.role === role) ?? [];
+  for (const rival of tasks.every(reportsLoads) ? [] : having("rival")) {
+    const twin = having("subject").find((skill) => showsInstructions(rival.body, skill));
+    if (twin)
+      return `The rival ${rival.name} holds the opening lines of ${twin.name}, so their loads cannot be told apart.`;
+  }
+  return undefined;
 }
 
 /**
@@ -92,31 +109,13 @@ export function whyUnseen({ tasks, arms }: Pick<Plan, "tasks" | "arms">, version
   return fault && `A load of ${version.name} cannot be seen: ${fault}.`;
 }
 
-function findRivals(folders: readonly string[], subjects: readonly Skill[], cwd: string) {
-  const notices: string[] = [];
-  const byName = new Map(subjects.map((skill) => [skill.name, skill]));
-  for (const folder of folders) {
-    const { skills, problems } = discoverSkills([resolve(cwd, folder)]);
-    if (skills.length === 0) {
-      const fault = existsSync(resolve(cwd, folder)) ? "holds no skill" : "does not exist";
-      throw new PericiaError("usage", `--rivals ${folder} ${fault}.`, "Name a skill's folder, or a folder of skills.");
-    }
-    notices.push(...problems.map((problem) => describeProblem({ ...problem, file: relative(cwd, problem.file) })));
-    for (const skill of skills) {
-      const dir = realpathSync.native(skill.dir);
-      const namesake = byName.get(skill.name);
-      // A rival's flaws are not this run's business.
-      if (!namesake) byName.set(skill.name, { ...skill, dir, problems: [] });
-      else if (namesake.dir !== dir)
-        notices.push(`${relative(cwd, skill.dir)} is left out, since another skill is named ${skill.name}.`);
-    }
-  }
-  const rivals = [...byName.values()].slice(subjects.length);
-  for (const rival of rivals) {
-    const twin = subjects.find((skill) => showsInstructions(rival.body, skill));
-    if (!twin) continue;
-    const message = `The rival ${rival.name} holds the opening lines of ${twin.name}, so their loads cannot be told apart.`;
-    throw new PericiaError("usage", message, "Leave that rival out, or start one of them with a heading of its own.");
-  }
-  return { rivals, notices };
+/** The skill with another description, in its SKILL.md too. Nothing on disk changes. */
+export function withDescription(skill: StagedSkill, description: string, { blobs, keys }: Snapshot): StagedSkill {
+  const files = skill.files.map((file) => {
+    if (!isSkillFile(file.path)) return file;
+    const { frontmatter, body } = parseSkill(blobs.read(file.hash).toString());
+    const content = formatSkill({ name: skill.name, ...frontmatter, description }, body);
+    return blobs.add({ ...file, source: "", content }, keys);
+  });
+  return { ...skill, description, files, hash: stagedHash(files) };
 }

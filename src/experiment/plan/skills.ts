@@ -48,8 +48,9 @@ export function snapshotSkills(
   const ignores = new GitIgnores();
   const staged = [...all.values()].map(([skill, role]) => {
     const member = members.find(({ dir }) => dir === realPathOf(skill.dir));
-    // What is left out of a skill that merely shares the plugin is not this run's business.
-    const own = member && role !== "subject" ? { ...snapshot, notice: () => undefined } : snapshot;
+    // What is left out of a rival, or of a skill that merely shares the plugin, is not this run's business.
+    const own =
+      role === "rival" || (member && role !== "subject") ? { ...snapshot, notice: () => undefined } : snapshot;
     return {
       ...snapshotSkill(skill, role, own, ignores),
       inPlugin: plugin && member && (relative(plugin.dir, member.dir) || "."),

@@ -89,7 +89,8 @@ async function attemptWith(
   const access = { providers: agent.providers, skills, hasServers };
   const { session, gateway, variables, end } = await openSession(dirs, input, context, access, true);
   const hasProbed = (loaded: readonly string[], calls: number) =>
-    probe !== undefined && (calls >= probe.maxCalls || loaded.some(isSubject));
+    probe !== undefined &&
+    (calls >= probe.maxCalls || loaded.some((name) => isSubject(name) || probe.endsOn?.includes(name)));
   let staged: StagedArm;
   let result: Awaited<ReturnType<typeof converse>>;
   try {

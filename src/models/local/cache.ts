@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Environment } from "../../base/environment.ts";
 import { messageOf, PericiaError } from "../../base/error.ts";
+import { cacheFolder } from "../../base/paths.ts";
 
 const MANIFEST = "weights.json";
 const PARTIAL = ".partial-";
@@ -24,7 +24,7 @@ export async function cached(
   key: string,
   build: (folder: string) => Promise<Weights>,
 ): Promise<Weights> {
-  const root = join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), ".cache"), "pericia", "models");
+  const root = join(cacheFolder(env), "models");
   const entry = join(root, key);
   if (!existsSync(entry)) {
     const partial = await makePartial(root);

@@ -1,0 +1,176 @@
+import { existsSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import type { Environment } from "../../base/environment.ts";
+import { PericiaError } from "../../base/error.ts";
+import { gitRoot, isWithin, realPathOf } from "../../base/paths.ts";
+import { count, oneLine, typedWord } from "../../base/text.ts";
+import { fingerprint } from "../../experiment/fingerprint.ts";
+import {
+  byClaimToStay,
+  type LibraryReview,
+  reviewOf,
+  type SkillEvidence,
+  type SkillState,
+} from "../../report/actions.ts";
+import { groupBy } from "../../report/cells.ts";
+import { NO_SUITE, rivalsFlag } from "../../report/library.ts";
+import { GitIgnores } from "../../skill/ignored.ts";
+import { findSkillFile, readSkill, type Skill } from "../../skill/read.ts";
+import { total } from "../../stats/lift.ts";
+import { locateStore } from "../../store/location.ts";
+import { Store } from "../../store/store.ts";
+import { discoverSuiteFiles, homeOf, suiteFileIn } from "../../suite/discover.ts";
+import type { Suite } from "../../suite/suite.ts";
+import { readEach } from "../suites.ts";
+import { ReviewCache } from "./cache.ts";
+import { type HistoryContext, historyOf, runsBySkill, type SkillHistory } from "./history.ts";
+import { auditStateOf, type SurveyedSkill, surveyLibrary } from "./state.ts";
+
+/** The rounds after which a run with no clear answer usually ends. */
+const LIKELY_ROUNDS = 4;
+
+export interface ReviewRequest {
+  /** A folder of skills. The default is the current one. */
+  path?: string;
+  store?: string;
+  /** Whether to count each skill's uses in the hosts' own histories, as `diagnose` does. */
+  usage?: boolean;
+}
+
+/** What is slow to find out about a skill. */
+interface SkillRecord extends SkillHistory {
+  audit: SkillState["audit"];
+  tasks: number;
+  /** Why its suite cannot be read. */
+  fault?: string;
+}
+
+/** Says what to do with each skill of a folder, from the stored runs. It spends nothing, and runs nothing. */
+export async function reviewLibrary(
+  request: ReviewRequest,
+  { cwd, env }: { cwd: string; env: Environment },
+): Promise<LibraryReview> {
+  const surveyed = await surveyLibrary(request.path ?? ".", cwd);
+  const folder = realPathOf(resolve(cwd, request.path ?? "."));
+  const location = locateStore(request.store, cwd);
+  const store = Store.existing(location);
+  if (!store && request.store !== undefined)
+    throw new PericiaError("usage", `There is no run in ${location.dir}.`, "Check the path, or leave --store out.");
+  const records = await recordsOf(surveyed, { folder, cwd, env }, store).finally(() => store?.close());
+
+  const usage = request.usage
+    ? (await (await import("../../doctor/index.ts")).diagnose({ cwd, env, usage: true })).usage
+    : undefined;
+  const uses = new Map(usage?.skills.map(({ name, uses: times }) => [name, times]));
+  for (const { name, state } of surveyed) state.uses = uses.get(name) ?? null;
+  const descriptions = new Map(surveyed.map(({ name, skill }) => [name, skill?.description]));
+  const firstChanged = (then: readonly [string, string][]) =>
+    then.find(([name, text]) => descriptions.get(name) !== text)?.[0];
+  const originals = originalsOf(surveyed);
+  const near = (path: string) => relative(cwd, path) || ".";
+  const rivals = rivalsFlag(near(folder), surveyed.length);
+  const evidence = surveyed.map((one): SkillEvidence => {
+    const { audit = null, measurements = [], probed = [], tasks = 0, fault } = records.get(one) ?? {};
+    const dir = near(one.dir);
+    const size = `It has not been measured. That is likely to take ${count(2 * LIKELY_ROUNDS * tasks, "trial")}.`;
+    const reason = fault ? `Its suite cannot be read: ${fault}` : tasks > 0 ? size : NO_SUITE;
+    const command =
+      fault || tasks > 0
+        ? `pericia eval ${typedWord(dir)}${fault ? " --list" : rivals}`
+        : `pericia init ${typedWord(dir)}`;
+    return {
+      name: one.name,
+      dir,
+      state: { ...one.state, audit },
+      measurements: measurements.map(({ rivals: then, ...measurement }) => {
+        const changed = firstChanged(then);
+        return {
+          ...measurement,
+          stale: measurement.stale ?? (changed && `${changed}, which was loaded in its place, has changed.`),
+        };
+      }),
+      probed: probed.filter(({ descriptions: then }) => !firstChanged(then)),
+      unmeasured: { reason, command },
+      broken: one.broken,
+      copyOf: originals.get(one),
+    };
+  });
+  return reviewOf(evidence, rivals);
+}
+
+async function recordsOf(
+  surveyed: readonly SurveyedSkill[],
+  { folder, cwd, env }: { folder: string; cwd: string; env: Environment },
+  store: Store | undefined,
+): Promise<Map<SurveyedSkill, SkillRecord>> {
+  const cache = new ReviewCache<SkillRecord>(folder, env);
+  const runs = runsBySkill(store?.headers() ?? []);
+  const byName = new Map(surveyed.map(({ name, skill }) => [name, skill]));
+  const ignores = new GitIgnores();
+  const apart = suitesApart(gitRoot(folder) ?? (isWithin(realPathOf(cwd), folder) ? realPathOf(cwd) : folder), cwd);
+  const records = new Map<SurveyedSkill, SkillRecord>();
+  for (const one of surveyed) {
+    const { skill, dir, name } = one;
+    if (!skill) continue;
+    const own = runs.get(name) ?? [];
+    const hasOwnSuite = suiteFileIn(dir) !== undefined;
+    const key = [own.map(({ id, status, endedAt }) => [id, status, endedAt]), hasOwnSuite || apart.stamp()];
+    const record = await cache.get(dir, key, async () => {
+      const found = readEach(discoverSuiteFiles(dir), cwd, new Map());
+      const suites = [...found.suites, ...(hasOwnSuite ? [] : apart.suites())].filter(
+        (suite) => suite.tasks.length > 0 && suite.skills.some((other) => other.dir === dir),
+      );
+      const watched = [dir, ...suites.flatMap((suite) => suite.inputs.filter((path) => !isWithin(dir, path)))];
+      const today: HistoryContext["today"] = (other, was) => {
+        const now = byName.get(other) ?? (existsSync(was) && findSkillFile(was) ? readSkill(was) : undefined);
+        watched.push(now?.dir ?? was);
+        return now;
+      };
+      const history = store
+        ? historyOf(skill, suites, own, { store, today, ignores })
+        : { measurements: [], probed: [] };
+      const error = found.unread[0]?.error;
+      const fault = suites.length === 0 && error instanceof Error ? oneLine(error.message) : undefined;
+      const tasks = total(suites.map((suite) => suite.tasks.length));
+      return { value: { ...history, audit: await auditStateOf(dir), tasks, fault }, watched };
+    });
+    records.set(one, record);
+  }
+  cache.save();
+  return records;
+}
+
+/** The project's suites that lie in no skill's folder. They are looked for only if a skill has none of its own. */
+function suitesApart(project: string, cwd: string) {
+  let files: string[] | undefined;
+  let stamp: string | undefined;
+  let suites: Suite[] | undefined;
+  const find = () => {
+    files ??= discoverSuiteFiles(project).filter((file) => !findSkillFile(homeOf(file)));
+    return files;
+  };
+  return {
+    stamp() {
+      stamp ??= JSON.stringify([find().length, fingerprint(find())]);
+      return stamp;
+    },
+    suites() {
+      suites ??= readEach(find(), cwd, new Map()).suites;
+      return suites;
+    },
+  };
+}
+
+/** For each skill that has another's instructions and much the same description, the name of the one that should stay. */
+function originalsOf(surveyed: readonly SurveyedSkill[]): Map<SurveyedSkill, string> {
+  const bodyOf = (skill: Skill | undefined) => skill?.body.replace(/\s+/g, " ").trim();
+  const alike = surveyed.filter(({ skill, state }) => state.overlap && bodyOf(skill));
+  return new Map(
+    [...groupBy(alike, ({ skill }) => bodyOf(skill)).values()].flatMap((same) => {
+      const [first, ...copies] = same.sort(byClaimToStay);
+      return copies.flatMap((copy) =>
+        first && copy.state.overlap?.name === first.name ? [[copy, first.name] as const] : [],
+      );
+    }),
+  );
+}
