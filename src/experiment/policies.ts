@@ -1,6 +1,6 @@
 // A policy is pure, so resuming, reporting during a run and the simulations all use the code that spends money.
 import { armsOf, cellsOf, type Outcome, openSlots } from "../report/cells.ts";
-import { ceilingNeeds, harmState } from "../report/follow-up.ts";
+import { ceilingNeeds, harmState, needsFollowUp } from "../report/follow-up.ts";
 import { gateNeeds, gateState } from "../report/gate.ts";
 import { stageOf } from "../report/stage.ts";
 import { CONFIRMED_PROBES, probesToSettle } from "../report/triggers.ts";
@@ -41,7 +41,7 @@ export function evalPolicy(design: Design): Policy {
     if (open.length > 0) return open;
     const followUps = stopping && [
       ...harmState(design, stage, trials).needs,
-      ...ceilingNeeds(design, trials),
+      ...(needsFollowUp(stage, trials) ? ceilingNeeds(design, trials) : []),
       ...(gate ? gateNeeds(design, gate, stage, trials) : []),
     ];
     if (followUps?.length) return [...new Map(followUps.map((slot) => [slotKey(slot), slot])).values()];

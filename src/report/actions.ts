@@ -49,6 +49,7 @@ export interface LibraryReview {
 export interface SkillEvidence {
   name: string;
   dir: string;
+  isInGit?: boolean;
   state: SkillState;
   /** One for each agent and model. `stale` says what has changed since, and `flags` would repeat it. */
   measurements: (SkillMeasurement & { stale?: string; flags?: string })[];
@@ -94,7 +95,7 @@ export function reviewOf(all: readonly SkillEvidence[], rivals: string): Library
 
 const redescribe = ({ dir }: SkillEvidence, rivals: string) =>
   `pericia improve ${typedWord(dir)} --description${rivals}`;
-const remove = ({ dir }: SkillEvidence) => `rm -r ${typedWord(dir)}`;
+const remove = ({ dir, isInGit }: SkillEvidence) => `${isInGit ? "git " : ""}rm -r ${typedWord(dir)}`;
 
 /** Over several agents, a skill is retired only if none of them needs it. */
 function adviceFor(skill: SkillEvidence, rivals: string): Advice {

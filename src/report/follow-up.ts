@@ -18,12 +18,18 @@ export interface HarmState {
   needs: Slot[];
 }
 
+/** Where the skill hurts as a whole, neither question could change what is to be done. */
+export function needsFollowUp({ tasks, z }: RunStage, trials: readonly Outcome[]): boolean {
+  return extremeLifts(pairsOf(tasks, plannedOf(tasks, trials)), z)[1].high >= 0;
+}
+
 /** A task that looks harmed goes on, round by round, for as long as the fixed design could still find that it is. */
 export function harmState({ stopping }: Design, stage: RunStage, trials: readonly Outcome[]): HarmState {
   const byTask = groupBy(trials, (trial) => trial.task);
   const state: HarmState = { harmed: [], needs: [] };
+  const least = stopping && needsFollowUp(stage, trials) ? stopping.taskTrials : 0;
   for (const { name, trials: counted } of stage.tasks) {
-    const size = Math.max(counted, stopping?.taskTrials ?? 0);
+    const size = Math.max(counted, least);
     for (let n = counted; n <= size; n++) {
       const seen = plannedOf([{ name, trials: n }], byTask.get(name) ?? []);
       const cell = cellsOf(seen);

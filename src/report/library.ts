@@ -1,5 +1,6 @@
 // The report of a folder of skills: a row for each, with what to do about it.
 import { basename, relative } from "node:path";
+import { gitRoot } from "../base/paths.ts";
 import { typedWord } from "../base/text.ts";
 import { type LibraryReview, reviewOf, type SkillEvidence, type SkillState, UNKNOWN_STATE } from "./actions.ts";
 import { groupBy } from "./cells.ts";
@@ -45,7 +46,14 @@ export function libraryOf(
       ),
     );
     return [
-      { name, dir: near(dir), state: states?.get(dir)?.state ?? UNKNOWN_STATE, measurements, probed: probed(name) },
+      {
+        name,
+        dir: near(dir),
+        isInGit: gitRoot(dir) !== undefined,
+        state: states?.get(dir)?.state ?? UNKNOWN_STATE,
+        measurements,
+        probed: probed(name),
+      },
     ];
   });
   const rest = skipped

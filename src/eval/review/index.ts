@@ -69,6 +69,7 @@ export async function reviewLibrary(
   const originals = originalsOf(surveyed);
   const near = (path: string) => relative(cwd, path) || ".";
   const rivals = rivalsFlag(near(folder), surveyed.length);
+  const isInGit = gitRoot(folder) !== undefined;
   const evidence = surveyed.map((one): SkillEvidence => {
     const { audit = null, measurements = [], probed = [], tasks = 0, fault } = records.get(one) ?? {};
     const dir = near(one.dir);
@@ -81,6 +82,7 @@ export async function reviewLibrary(
     return {
       name: one.name,
       dir,
+      isInGit,
       state: { ...one.state, audit },
       measurements: measurements.map(({ rivals: then, ...measurement }) => {
         const changed = firstChanged(then);

@@ -42,6 +42,10 @@ test("a task that looks harmed gets trials of its own, which leave the lift alon
   expect([done.length, lift.estimate]).toEqual([46, 0.8]);
 });
 
+test("a skill that hurts as a whole is not followed up", async () => {
+  expect(await sure(same(4, 1, 0))).toMatchObject({ paid: 16, verdict: "hurts" });
+});
+
 test("a task that only ever errs does not cost the whole cap", async () => {
   const trials = [];
   const run = async (slot) =>
