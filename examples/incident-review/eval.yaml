@@ -1,7 +1,6 @@
 version: "1"
 
 defaults:
-  trials: 5
   timeout: 300
   # The board cannot use a review with a wrong class or date, so only full marks pass.
   pass_at: 1

@@ -1,7 +1,6 @@
 version: "1"
 
 defaults:
-  trials: 10
   timeout: 90
   max_steps: 6
 

@@ -36,10 +36,10 @@ export async function replayed(experiment: Experiment<"eval">, source: RunHeader
     onUsage: () => undefined,
   };
   const trials = store?.withTrials(source).trials.filter((trial) => !trial.confirmation) ?? [];
-  const rounds = stageOf(source.manifest, trials).tasks[0]?.trials ?? 0;
-  // Other scores may stop it at an earlier look. They cannot take it past the last one that it had.
+  // Other scores may stop it at an earlier look. They cannot take it past the last one that the agent ran for.
+  const last = source.manifest.regradeOf ? Infinity : (stageOf(source.manifest, trials).tasks[0]?.trials ?? 0);
   const { stopping: rule } = source.manifest;
-  const stopping = rule && { ...rule, looks: rule.looks.filter((look) => look.trials <= rounds) };
+  const stopping = rule && { ...rule, looks: rule.looks.filter((look) => look.trials <= last) };
   const slots = stopping ? trials.map(({ task, arm, index }) => ({ task, arm, index })) : experiment.policy([]);
   for (const task of experiment.tasks) {
     const setupHash = await experiment.executor.prepare(task.spec, task.agent, hooks);

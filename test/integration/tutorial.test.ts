@@ -33,9 +33,9 @@ test("the tutorial's commands lead from an empty folder to a verdict and a zip",
   const skill = join(cwd, "ticket-queues");
   const run = (await pericia(skill, ["report", "--json"])).json;
   expect(run.verdict).toBe("helps");
-  expect(run.trials).toHaveLength(20);
+  expect(run.sequential).toEqual({ trials: 3, cap: 7 });
   expect((await pericia(skill, ["report", "--triggers", "--json"])).json.queries).toMatchObject([
-    { shouldTrigger: true, fired: 3 },
+    { shouldTrigger: true, fired: 2 },
     { shouldTrigger: false, fired: 0 },
   ]);
   const packed = unzipSync(readFileSync(join(cwd, "ticket-queues.zip")));

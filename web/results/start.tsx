@@ -101,12 +101,12 @@ function Choices({ suites, agents }: Pick<Output<"suites">, "suites" | "agents">
           min={1}
           max={1000}
           placeholder="As the suite says"
-          hint="For each task and arm."
+          hint="A fixed number for each task and arm. Otherwise it stops when the verdict is clear."
         />
         <CapField placeholder="No cap" />
       </div>
       <label className="check">
-        <input type="checkbox" name="sequential" /> Stop as soon as the verdict is clear
+        <input type="checkbox" name="sequential" /> Look for a small effect, with up to 30 trials
       </label>
     </>
   );

@@ -62,6 +62,9 @@ function reportsLoads({ agent }: Task): boolean {
 export async function whyBlind(plan: Pick<Plan, "tasks" | "arms" | "executor">): Promise<PericiaError | undefined> {
   const task = plan.tasks.find((one) => !reportsLoads(one));
   if (!task) return undefined;
+  const twins = describeTwins(plan);
+  if (twins)
+    return new PericiaError("usage", twins, "Leave that rival out, or start one of them with a heading of its own.");
   const { agent } = await plan.executor.check(task.spec.requirements, task.agent);
   if (agent.providers.length === 0) {
     const next = "Give it a provider's key, so that loads are read from its model requests, or choose another agent.";
@@ -71,9 +74,6 @@ export async function whyBlind(plan: Pick<Plan, "tasks" | "arms" | "executor">):
       next,
     );
   }
-  const twins = describeTwins(plan);
-  if (twins)
-    return new PericiaError("usage", twins, "Leave that rival out, or start one of them with a heading of its own.");
   const subjects = plan.arms[0]?.skills.filter(({ role }) => role === "subject") ?? [];
   const why = subjects.map((skill) => whyUnseen(plan, skill)).find(Boolean);
   return why

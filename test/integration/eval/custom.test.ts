@@ -85,7 +85,7 @@ describe("the contracts", () => {
 describe("an agent of your own", () => {
   test("is measured, recorded and graded again like any other", async () => {
     const cwd = project();
-    const first = await run({ agents: [reader] }, cwd);
+    const first = await run({ agents: [reader], trials: 5 }, cwd);
     expect([first.verdict, rewards(first), rewards(first, "baseline")]).toEqual([
       "helps",
       [1, 1, 1, 1, 1],
@@ -170,7 +170,7 @@ describe("a grader of your own", () => {
 
   test("lets a baseline be reused only if it has a version", async () => {
     const reused = async (more) => {
-      const [cwd, request] = [project(), { agents: [reader], graders: [{ name: "g", grade: () => 1, ...more }] }];
+      const [cwd, request] = [project(), { agents: [reader], trials: 5, graders: [{ name: "g", grade: () => 1, ...more }] }];
       await run(request, cwd);
       return (await run(request, cwd)).trials.filter((trial) => trial.reusedFrom).length;
     };

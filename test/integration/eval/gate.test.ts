@@ -7,22 +7,22 @@ import { folder, git, pericia, write } from "../../support/cli.ts";
 import { evalArgs, project, READER, serve, skillFiles, skillText, task } from "../../support/project.ts";
 
 const HURTS = "test -d .agents || echo xyzzy";
-const confirmations = (run) => run.trials.filter((trial) => trial.confirmation).length;
 
 test.each([
-  ["a skill that helps", READER, ["--ci"], 0, 0],
-  ["an inconclusive result", "echo xyzzy", ["--ci"], 0, 0],
-  ["a task below the threshold", "true", ["--ci"], 1, 5],
-  ["a skill that hurts", HURTS, ["--ci", "--threshold", "0"], 1, 10],
-  ["a skill that hurts, with no gate", HURTS, [], 0, 0],
-  ["an unproven gain", "echo xyzzy", ["--ci", "--min-lift", "0.1"], 1, 0],
-  ["a proven gain", READER, ["--ci", "--min-lift", "0.1"], 0, 0],
-  ["a loss that is not ruled out", "echo xyzzy", ["--ci", "--max-drop", "0.1"], 1, 0],
-  ["a loss that is ruled out", "echo xyzzy", ["--ci", "--max-drop", "0.5"], 0, 0],
-  ["a run that measured nothing", "exit 1", ["--ci"], 3, 0],
-])("the gate on %s", async (_, agent, flags, exit, fresh) => {
-  const { code, json } = await pericia(project(), evalArgs(agent, ...flags));
-  expect([code, confirmations(json)]).toEqual([exit, fresh]);
+  ["a skill that helps", READER, ["--ci"], 0, 8],
+  ["an inconclusive result", "echo xyzzy", ["--ci", "--trials", "5"], 0, 10],
+  ["a task below the threshold", "true", ["--ci"], 1, 9],
+  ["a skill that hurts", HURTS, ["--ci", "--threshold", "0"], 1, 16],
+  ["a skill that hurts, on fixed trials", HURTS, ["--ci", "--threshold", "0", "--trials", "5"], 1, 20],
+  ["a skill that hurts, with no gate", HURTS, [], 0, 8],
+  ["an unproven gain", "echo xyzzy", ["--ci", "--min-lift", "0.1"], 1, 19],
+  ["a proven gain", READER, ["--ci", "--min-lift", "0.1"], 0, 10],
+  ["a loss that is not ruled out", "echo xyzzy", ["--ci", "--max-drop", "0.1"], 1, 19],
+  ["a loss that is ruled out", "echo xyzzy", ["--ci", "--max-drop", "0.5"], 0, 20],
+  ["a run that measured nothing", "exit 1", ["--ci"], 3, 8],
+])("the gate on %s", async (_, agent, flags, exit, trials) => {
+  const { code, json } = await pericia(project(), evalArgs(agent, "--parallel", "1", ...flags));
+  expect([code, json.trials.length]).toEqual([exit, trials]);
 });
 
 test("a bad first look passes when fresh trials do not bear it out", async () => {
@@ -33,7 +33,7 @@ test("a bad first look passes when fresh trials do not bear it out", async () =>
 });
 
 test("--sequential stops early with that look's wider interval, and gives no pass@k", async () => {
-  const { json } = await pericia(project(), evalArgs(READER, "--sequential"));
+  const { json } = await pericia(project(), evalArgs(READER, "--sequential", "--parallel", "1"));
   expect(json).toMatchObject({ verdict: "helps", sequential: { trials: 6, cap: 30 }, k: null, trials: { length: 12 } });
   expect(json.lift.low).toBeCloseTo(0.75 - 3.152 * Math.sqrt((2 * 7) / 64 / 7), 6);
 });

@@ -20,7 +20,8 @@ test("a skill that fixes every trial helps, with the documented JSON", async () 
   const { code, json } = await pericia(project(), evalArgs(READER));
   expect(code).toBe(0);
   expect(json).toMatchObject({ id: expect.any(String), verdict: "helps", lift: { estimate: 1, high: 1 } });
-  expect(json.lift.low).toBeCloseTo(0.714286 - 1.96 * 0.202031, 5);
+  expect(json).toMatchObject({ sequential: { trials: 4, cap: 7 }, k: null });
+  expect(json.lift.low).toBeCloseTo(2 / 3 - 2.5 * Math.sqrt(1 / 18), 5);
   expect(json.trials[0]).toMatchObject({
     task: "open",
     arm: "with",
@@ -29,6 +30,15 @@ test("a skill that fixes every trial helps, with the documented JSON", async () 
     reward: 1,
     loaded: null,
   });
+});
+
+test.each([
+  ["--trials", project, ["--trials", "5"]],
+  ["a suite's trials", () => project([task()], {}, { defaults: { trials: 5 } }), []],
+])("%s fixes their number, and the interval is the plain one", async (_, make, flags) => {
+  const { json } = await pericia(make(), evalArgs(READER, ...flags));
+  expect(json).toMatchObject({ sequential: null, k: 3, trials: { length: 10 } });
+  expect(json.lift.low).toBeCloseTo(0.714286 - 1.96 * 0.202031, 5);
 });
 
 test("without a baseline there is no verdict", async () => {

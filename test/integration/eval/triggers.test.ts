@@ -30,11 +30,11 @@ test("a load after a look around counts, and ends the probe", async () => {
   const { code, json, requests } = await triggers(looksFirst, ["--json", "--ci"]);
   expect([code, json.gate]).toEqual([0, "passed"]);
   expect(json.queries).toMatchObject([
-    { query: OPEN, shouldTrigger: true, fired: 3, missed: 0, errors: 0 },
-    { query: SHUT, shouldTrigger: false, fired: 0, missed: 3, errors: 0 },
+    { query: OPEN, shouldTrigger: true, fired: 2, missed: 0, errors: 0 },
+    { query: SHUT, shouldTrigger: false, fired: 0, missed: 2, errors: 0 },
   ]);
-  expect(requests).toHaveLength(12);
-  // Three repeats of one query are still one query's worth of evidence.
+  expect(requests).toHaveLength(8);
+  // Repeats of one query are still one query's worth of evidence.
   expect(json.recall).toEqual({ estimate: 1, low: expect.closeTo(0.2065, 3), high: expect.closeTo(1) });
 });
 
@@ -85,11 +85,11 @@ test("each probe sees only the candidate and the named rivals, and the taker is 
 test("the gate fails on a wrong query, but not on bad luck", async () => {
   const eager = await triggers(() => load(), ["--json", "--ci"]);
   expect([eager.code, eager.json.precision.estimate]).toEqual([1, 0.5]);
-  expect(eager.json.queries[1]).toMatchObject({ fired: 3, result: "wrong", confirmation: { fired: 6 } });
+  expect(eager.json.queries[1]).toMatchObject({ fired: 2, result: "wrong", confirmation: { fired: 3 } });
 
   let slips = 2;
   const unlucky = await triggers((r) => (r.user.includes(OPEN) && slips-- > 0 ? NO : exact(r)), ["--json", "--ci"]);
-  expect([unlucky.code, counts(unlucky.json)[0]]).toEqual([0, [1, 2, 0]]);
+  expect([unlucky.code, counts(unlucky.json)[0]]).toEqual([0, [0, 2, 0]]);
 
   let faults = 2;
   const shaky = await triggers((r) => (r.user.includes(OPEN) && faults-- > 0 ? { status: 400 } : exact(r)), ["--ci"]);
@@ -169,7 +169,7 @@ test.each([
     "no trigger",
   ],
   [{}, ["--rivals", "nowhere"], "--rivals nowhere does not exist."],
-  [{ "twin/SKILL.md": skillText(undefined, "twin") }, ["--rivals", "twin"], "cannot be told apart"],
+  [{ "twin/SKILL.md": skillText(undefined, "twin") }, ["--rivals", "twin", "--command", "cat"], "cannot be told apart"],
   [{}, ["--command", "cat"], "cannot see which skills this command agent loads"],
 ])("bad input is refused before anything is spent: %#", async (files, args, message) => {
   const { code, said } = await pericia(project(files), ["triggers", "vault", ...args]);

@@ -25,8 +25,8 @@ describe("a question that nobody answers", () => {
   test("never makes a hurts, and the report shows the lines to add", async () => {
     const { code, json } = await pericia(project([lost()]), evalArgs(ASKER));
     expect([code, json.verdict, json.harmed, json.lift.estimate]).toEqual([0, "inconclusive", [], -1]);
-    expect(json.reason).toContain("5 trials with the skill ended on an unanswered question");
-    expect(json.causes[0]).toMatchObject({ cause: "Ended on an unanswered question", detail: QUESTION, with: 5 });
+    expect(json.reason).toContain("4 trials with the skill ended on an unanswered question");
+    expect(json.causes[0]).toMatchObject({ cause: "Ended on an unanswered question", detail: QUESTION, with: 4 });
     expect(json.notes[0]).toContain('user:\n  replies:\n    - { when: "how many days without"');
   });
 

@@ -1,12 +1,12 @@
 // Reuse, regrading and resuming: whatever stands in for a fresh trial must be as good as one.
-import { readFileSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
-import { folder, pericia, start, write } from "../../support/cli.ts";
-import { evalArgs, project, rewards, serve, skillText, suiteText, task } from "../../support/project.ts";
+import { folder, git, PATH, pericia, start, write } from "../../support/cli.ts";
+import { evalArgs, followsSkill, project, rewards, serve, skillText, suiteText, task } from "../../support/project.ts";
 
-const MODEL = ["eval", "vault", "--json", "--model", "compatible/m"];
+const MODEL = ["eval", "vault", "--json", "--model", "compatible/m", "--trials", "5"];
 const reused = (run) => run.trials.filter((trial) => trial.reusedFrom).length;
 
 function sql(dir, statement) {
@@ -27,6 +27,26 @@ test("some baseline trials always run, and stored ones are dropped once a server
   const after = await run();
   expect([after.verdict, reused(after), rewards(after, "baseline")]).toEqual(["inconclusive", 0, [1, 1, 1, 1, 1]]);
   expect(rewards(await run(), "baseline")).toEqual([1, 1, 1, 1, 1]);
+});
+
+test("an earlier version that was measured is reused under a gate, from a store that was restored from a cache", async () => {
+  const server = await serve(followsSkill);
+  const dir = project([task(), task({ name: "again" })]);
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Old"]]) git(dir, ...args);
+  const tools = folder({ tool: "#!/bin/sh\n" });
+  const env = { ...server.env.compatible, PATH: `${tools}:${PATH}` };
+  const run = async (...more) => (await pericia(dir, ["eval", "vault", "--json", "--model", "compatible/m", ...more], env)).json;
+  const first = await run();
+  cpSync(join(dir, ".pericia"), join(dir, "restored"), { recursive: true });
+  // A new runner has installed the same programs at another time.
+  rmSync(join(tools, "tool"));
+  write(tools, { tool: "#!/bin/sh\n" });
+  write(dir, { "vault/SKILL.md": skillText("The password is plugh.") });
+  const next = await run("--ci", "--baseline", "main", "--store", "restored", "--threshold", "0");
+  const taken = next.trials.filter((trial) => trial.reusedFrom);
+  expect([next.verdict, next.gate.result]).toEqual(["hurts", "failed"]);
+  expect(taken).toMatchObject(Array(4).fill({ arm: "baseline", reward: 1, reusedFrom: first.id }));
+  expect(taken.some((trial) => trial.confirmation)).toBe(false);
 });
 
 test("the site pools runs that are alike, so running again until it helps changes nothing", async () => {
@@ -135,7 +155,7 @@ test("a trigger run that a cap stopped is resumed, and has trajectories, JUnit a
   const triggers = ["Open it", "Unlock it"].map((query) => ({ query, should_trigger: true }));
   const dir = folder({ "vault/SKILL.md": skillText(), "vault/eval.yaml": suiteText([task()], { triggers }) });
   const run = (...args) => pericia(dir, ["triggers", "vault", "--json", ...args], server.env.compatible);
-  const stopped = await run("--model", "compatible/m", "--parallel", "1", "--max-tokens", "400");
+  const stopped = await run("--model", "compatible/m", "--parallel", "1", "--max-tokens", "400", "--trials", "3");
   expect([stopped.code, stopped.json.probes.length]).toEqual([3, 4]);
   const { code, json } = await run("--resume", "--output", "out");
   expect([code, json.id, json.probes.length, server.requests.length]).toEqual([0, stopped.json.id, 6, 6]);

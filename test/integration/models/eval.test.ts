@@ -14,7 +14,7 @@ test.each(["anthropic", "openai", "google", "compatible"])(
     const dir = project();
     const { code, json } = await pericia(dir, args("--model", `${provider}/scripted`), server.env[provider]);
     expect([code, json.verdict]).toEqual([0, "helps"]);
-    expect(json.funnel).toEqual({ trials: 5, listed: 5, described: 5, loaded: 5, passed: 5 });
+    expect(json.funnel).toEqual({ trials: 4, listed: 4, described: 4, loaded: 4, passed: 4 });
     expect(json.trials[0]).toMatchObject({
       loaded: ["vault"],
       usage: { input: 200, output: 20 },
@@ -67,7 +67,7 @@ test("429 in one arm is retried, and then counted as errors of that arm", async 
   expect((await pericia(dir, args(...MODEL), server.env.compatible)).json.verdict).toBe("helps");
   refusals = Number.POSITIVE_INFINITY;
   const { code, json } = await pericia(dir, args(...MODEL), server.env.compatible);
-  expect([code, json.verdict, json.arms.with.errors, json.arms.baseline.errors]).toEqual([3, null, 5, 0]);
+  expect([code, json.verdict, json.arms.with.errors, json.arms.baseline.errors]).toEqual([3, null, 3, 0]);
 });
 
 test("a wrong key stops the run at once, and it resumes with the right one", async () => {
@@ -77,7 +77,7 @@ test("a wrong key stops the run at once, and it resumes with the right one", asy
   expect([wrong.code, wrong.json.status, server.requests.length]).toEqual([3, "stopped", 1]);
   expect(wrong.json.reason).toContain("OPENAI_API_KEY");
   const { json } = await pericia(dir, args("--resume"), { ...server.env.openai, OPENAI_API_KEY: "right-key" });
-  expect(json).toMatchObject({ id: wrong.json.id, verdict: "helps", arms: { with: { trials: 5, errors: 0 } } });
+  expect(json).toMatchObject({ id: wrong.json.id, verdict: "helps", arms: { with: { trials: 4, errors: 0 } } });
 });
 
 test.each([
@@ -127,22 +127,22 @@ test("a second run after an edit to SKILL.md reuses most of the baseline", async
   const dir = project();
   const baselinesRun = async (...more) => {
     server.requests.length = 0;
-    const { json } = await pericia(dir, args(...MODEL, ...more), server.env.compatible);
+    const { json } = await pericia(dir, args(...MODEL, "--parallel", "1", ...more), server.env.compatible);
     expect(json.verdict).toBe("helps");
     return [
       server.requests.filter((request) => !hasSkill(request)).length,
       json.notes.some((note) => note.includes("Reused")),
     ];
   };
-  expect(await baselinesRun()).toEqual([5, false]);
+  expect(await baselinesRun()).toEqual([4, false]);
   write(dir, { "vault/SKILL.md": "---\nname: vault\ndescription: Edited.\n---\nThe password is xyzzy.\n" });
-  expect(await baselinesRun()).toEqual([2, true]);
+  expect(await baselinesRun()).toEqual([1, true]);
   expect(await baselinesRun("--trials", "7")).toEqual([3, true]);
-  expect(await baselinesRun("--fresh")).toEqual([5, false]);
-  expect(await baselinesRun("--ci")).toEqual([5, false]);
-  expect(await baselinesRun("--sequential")).toEqual([6, false]);
+  expect(await baselinesRun("--fresh")).toEqual([4, false]);
+  expect(await baselinesRun("--ci")).toEqual([1, true]);
+  expect(await baselinesRun("--sequential")).toEqual([1, true]);
   write(dir, { "vault/eval.yaml": JSON.stringify({ tasks: [task({ instruction: "Open it." })] }) });
-  expect(await baselinesRun()).toEqual([5, false]);
+  expect(await baselinesRun()).toEqual([4, false]);
 });
 
 test("trials are not reused once another model answers to the same name", async () => {
@@ -152,7 +152,7 @@ test("trials are not reused once another model answers to the same name", async 
   await pericia(dir, args(...MODEL), server.env.compatible);
   version = "february";
   const { json } = await pericia(dir, args(...MODEL), server.env.compatible);
-  expect(json.trials.map((trial) => trial.modelVersion)).toEqual(Array(10).fill("february"));
+  expect(new Set(json.trials.map((trial) => trial.modelVersion))).toEqual(new Set(["february"]));
 });
 
 test("a cap stops the run cleanly, resuming finishes it, and the next run is estimated", async () => {
@@ -162,10 +162,10 @@ test("a cap stops the run cleanly, resuming finishes it, and the next run is est
   const capped = await pericia(dir, args(...model, "--max-cost", "0.70"), server.env.openai);
   expect([capped.code, capped.json.status, capped.json.spent]).toEqual([3, "stopped", { tokens: 300_000, cost: 0.75 }]);
   const { code, json } = await pericia(dir, args("--resume", "--max-cost", "100"), server.env.openai);
-  expect([code, json.verdict, server.requests.length]).toEqual([0, "helps", 15]);
+  expect([code, json.verdict, server.requests.length]).toEqual([0, "helps", 12]);
 
   const next = await pericia(dir, args(...model, "--fresh", "--max-tokens", "1"), server.env.openai);
-  expect([next.code, next.said]).toEqual([3, expect.stringContaining("about 1,500,000 tokens, $3.75")]);
+  expect([next.code, next.said]).toEqual([3, expect.stringMatching(/least: 4 trials, 600,000 tokens, \$1\.50, .* likely: 8 trials, .* most: 22 trials/)]);
   const unpriced = await pericia(dir, args(...MODEL, "--max-cost", "1"), server.env.compatible);
   expect([unpriced.code, unpriced.said]).toEqual([
     2,

@@ -37,6 +37,13 @@ test.each([1, 2])("a store in format %i opens whole", async (format) => {
   expect([...withStore({ cwd: dir }, (store) => store.handGrades(json.id))]).toEqual([["open/with/0", true]]);
 });
 
+test("a sequential run of format 1 keeps the bounds by which it stopped", async () => {
+  const asSequential = `UPDATE runs SET manifest = json_set(manifest, '$.sequential', json('true'), '$.tasks[0].trials', 10);`;
+  const { json } = await pericia(storeIn(1, asSequential), ["report", "--json"]);
+  expect(json).toMatchObject({ sequential: { trials: 2, cap: 10 }, k: null, trials: { length: 2 } });
+  expect(json.lift.low).toBeCloseTo(Math.max(-1, 1 / 3 - 3.152 * Math.sqrt(2 / 9)), 6);
+});
+
 test("a read-only store in format 1 opens, and stays as it is", () => {
   const store = join(storeIn(1), ".pericia");
   const before = readFileSync(join(store, "runs.db"));

@@ -24,7 +24,7 @@ async function stuckAfterFour(mark: string, ...more: string[]) {
   });
   const dir = project();
   const env = { ...server.env.compatible, TMPDIR: folder() };
-  const running = start(dir, ["eval", "vault", "--json", "--model", "compatible/m", "--parallel", "1", ...more], env);
+  const running = start(dir, ["eval", "vault", "--json", "--model", "compatible/m", "--parallel", "1", "--trials", "5", ...more], env);
   await expect.poll(() => processesWith(mark).length, { timeout: 60_000 }).toBeGreaterThan(1);
   return { server, dir, env, running };
 }
@@ -71,7 +71,7 @@ test("--regrade applies changed graders to the files that each trial left, with 
   const withGraders = (...graders) => suiteText([task({ workspace: ["old.txt"], graders })]);
   const dir = project([], { "vault/old.txt": "old", "vault/eval.yaml": withGraders({ type: "check", run: "false" }) });
   const agent = `rm old.txt; mkdir -p a/b; { ${READER}; } > a/out; echo $RANDOM$RANDOM | tee /tmp/log > id; chmod +x id; ln -s id link`;
-  const first = (await pericia(dir, evalArgs(agent))).json;
+  const first = (await pericia(dir, evalArgs(agent, "--trials", "5"))).json;
   const idOf = async (run) => (await pericia(dir, ["report", run.id, "--trial", "open/with/0", "--json"])).json.changes;
 
   const run = "grep -q xyzzy a/out && test ! -e old.txt -a -d a/b -a -x id -a -L link && cmp id /tmp/log";
@@ -86,6 +86,20 @@ test("--regrade applies changed graders to the files that each trial left, with 
     code: 2,
     said: expect.stringContaining("node_modules was not stored whole"),
   });
+});
+
+test("a run that stopped early is graded again up to the look at which it stopped", async () => {
+  const dir = project([task(), task({ name: "again" })]);
+  const first = (await pericia(dir, evalArgs(READER))).json;
+  const regraded = async (contains) => {
+    const graders = [{ type: "output", contains }];
+    write(dir, { "vault/eval.yaml": suiteText([task({ graders }), task({ name: "again", graders })]) });
+    const { code, json } = await pericia(dir, ["eval", "vault", "--regrade", "--json"]);
+    return [code, json.verdict, json.sequential.trials, json.trials.length];
+  };
+  expect(await regraded("password")).toEqual([0, "helps", 3, first.trials.length]);
+  expect(await regraded("plugh")).toEqual([0, "inconclusive", 2, first.trials.length]);
+  expect(await regraded("vault")).toEqual([0, "helps", 3, first.trials.length]);
 });
 
 test("a store from a newer release is refused and left alone", async () => {
