@@ -123,7 +123,9 @@ async function attempt(model: Model, request: ModelRequest): Promise<ModelResult
     const stream = streamText({
       model: wrapLanguageModel({ model: model.language, middleware: watching(onBytes) }),
       system: request.system,
-      messages: request.messages,
+      // The SDK validates all that it gets as `messages`, which in a long history is most of a step's work.
+      messages: request.messages.slice(-1),
+      prepareStep: () => ({ messages: request.messages }),
       tools: request.tools,
       maxRetries: 0,
       abortSignal: stop.signal,
