@@ -48,6 +48,8 @@ export async function auditContents(
   const helpers = Array.from({ length: threads - 1 }, () => {
     return new Worker(new URL("../../../dist/distribute/install/review-worker.js", import.meta.url), {
       workerData: job,
+      // A thread cannot start with some of the flags of the program, such as --input-type.
+      execArgv: [],
     });
   });
   try {
