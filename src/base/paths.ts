@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, sep } from "node:path";
+import { disk } from "./disk.ts";
 import type { Environment } from "./environment.ts";
 
 /** Where Pericia keeps what it can make again, for this user. */
@@ -15,17 +15,17 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** With links resolved as far as the path exists. */
 export function realPathOf(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : join(realPathOf(dirname(path)), basename(path));
+  return disk.exists(path) ? disk.realPath(path) : join(realPathOf(dirname(path)), basename(path));
 }
 
 /** Whether anything has this path, even a link that leads nowhere. */
 export function isTaken(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  return disk.lstat(path) !== undefined;
 }
 
 /** The root of the git work tree that holds `folder`. It is found without running git, which may run hooks. */
 export function gitRoot(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
+  if (disk.exists(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? undefined : gitRoot(dirname(folder));
 }
 
@@ -47,7 +47,7 @@ export function showPath(path: string, cwd: string, home: string): string {
 
 export function isFolder(path: string): boolean {
   try {
-    return statSync(path).isDirectory();
+    return disk.stat(path)?.isDirectory() ?? false;
   } catch {
     return false;
   }

@@ -1,6 +1,6 @@
-import { readFileSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import { isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
+import { disk } from "../base/disk.ts";
 import { messageOf, PericiaError } from "../base/error.ts";
 import { describeProblem, type Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
@@ -14,16 +14,17 @@ const MOST_PROBLEMS = 20;
 
 /** The text of a user's file, with LF line ends and no byte-order mark. */
 export function readText(file: string): string {
-  const stats = statSync(file);
-  if (!stats.isFile()) throw new PericiaError("usage", `${file} is not a file.`, "Put a text file in its place.");
-  if (stats.size > TEXT_LIMIT) {
+  const stats = disk.stat(file);
+  if (stats && !stats.isFile())
+    throw new PericiaError("usage", `${file} is not a file.`, "Put a text file in its place.");
+  if (stats && stats.size > TEXT_LIMIT) {
     throw new PericiaError(
       "usage",
       `${file} is over the limit of 8 MB.`,
       "Split it, or move its data into a workspace file.",
     );
   }
-  const bytes = readFileSync(file);
+  const bytes = disk.read(file);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
   } catch (cause) {

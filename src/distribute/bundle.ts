@@ -5,11 +5,11 @@ import { secretsIn } from "../audit/secrets.ts";
 import { PericiaError } from "../base/error.ts";
 import { isWithin } from "../base/paths.ts";
 import { type Finding, lintBundle } from "../lint/index.ts";
+import type { LintPass } from "../lint/pass.ts";
 import { RULES } from "../lint/rules/index.ts";
 import { withheldBySuite } from "../runtime/withheld.ts";
 import type { FileList } from "../skill/files.ts";
 import { hostsNamed } from "../skill/hosts.ts";
-import type { GitIgnores } from "../skill/ignored.ts";
 import { isSkillFile, readSkill, SKILL_FILE } from "../skill/read.ts";
 import { listShippedFiles } from "../skill/shipped.ts";
 import { adaptSkillFile } from "./adapt.ts";
@@ -46,7 +46,7 @@ export interface Shipment {
 /** Gathers the files that a trial would be given, checked and adapted for the targets. No `files` after an error. */
 export async function bundleSkill(
   path: string,
-  options: BundleOptions & { out?: string; ignores?: GitIgnores },
+  options: BundleOptions & { out?: string; pass?: LintPass },
 ): Promise<{ shipment: Shipment; files?: BundledFile[] }> {
   hostsNamed(options.targets ?? []);
   const skill = readSkill(folderOf(path, options.cwd));
@@ -60,7 +60,7 @@ export async function bundleSkill(
   const list = listShippedFiles(
     skill,
     { secret: [...secret, ...zips], material },
-    { included, ignores: options.ignores },
+    { included, ignores: options.pass?.ignores },
   );
   for (const one of list.leftOut) if (zips.includes(join(dir, one.path))) one.reason = "generated";
   if (list.leftOut.some(({ reason }) => reason === "ignored by git"))

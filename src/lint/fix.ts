@@ -1,5 +1,6 @@
-import { readdirSync, realpathSync, renameSync } from "node:fs";
+import { renameSync } from "node:fs";
 import { join } from "node:path";
+import { disk } from "../base/disk.ts";
 import { isWithin } from "../base/paths.ts";
 import { replaceFile } from "../skill/write.ts";
 import type { Fix } from "./rule.ts";
@@ -28,7 +29,7 @@ function applyEdits(source: string, edits: readonly TextEdit[]): { text: string;
 
 /** A file that is not UTF-8 would lose bytes, and one behind a link that leads outside is not this skill's. */
 export function canFix(subject: Subject): boolean {
-  const isOwn = isWithin(realpathSync.native(subject.dir), realpathSync.native(subject.options.file));
+  const isOwn = isWithin(disk.realPath(subject.dir), disk.realPath(subject.options.file));
   return isOwn && subject.flaws("encoding").length === 0;
 }
 
@@ -42,7 +43,7 @@ export function applyFixes(subject: Subject, fixes: readonly Fix[]): { applied: 
   if (applied > 0) replaceFile(file, text);
   const name = fixes.find((fix) => "rename" in fix)?.rename;
   // The listing, and not the path, tells whether the name is taken on a disk that ignores letter case.
-  if (!name || readdirSync(subject.dir).includes(name)) return { applied, file };
+  if (!name || disk.names(subject.dir).includes(name)) return { applied, file };
   renameSync(file, join(subject.dir, name));
   return { applied: applied + 1, file: join(subject.dir, name) };
 }

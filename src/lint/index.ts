@@ -3,16 +3,18 @@ import { messageOf, PericiaError } from "../base/error.ts";
 import { isWithin } from "../base/paths.ts";
 import type { FileList } from "../skill/files.ts";
 import { hostsNamed } from "../skill/hosts.ts";
-import { GitIgnores } from "../skill/ignored.ts";
 import { noSkillsError, type SkillFolder, surveySkills } from "../skill/survey.ts";
 import { estimateTokens } from "../skill/tokens.ts";
+import type { LintCache } from "./cache.ts";
 import { checkSubject } from "./check.ts";
 import { applyFixes, canFix } from "./fix.ts";
+import { LintPass } from "./pass.ts";
 import type { Finding } from "./rule.ts";
-import { type Settings, settingsFinder } from "./settings.ts";
-import { Subject, type SubjectOptions, skillNames } from "./subject.ts";
+import type { Settings } from "./settings.ts";
+import { Subject, type Surroundings } from "./subject.ts";
 
 export { PericiaError } from "../base/error.ts";
+export { LintCache } from "./cache.ts";
 export type { Finding, Severity } from "./rule.ts";
 
 export interface LintOptions {
@@ -20,8 +22,10 @@ export interface LintOptions {
   /** Ids of hosts, or "all". They take the place of those in `pericia.yaml`. */
   targets?: readonly string[];
   fix?: boolean;
-  /** Git's answers, for a caller that checks many skills one by one. */
-  ignores?: GitIgnores;
+  /** For a caller that checks many skills one by one, or has just read their folders. Not with `fix`. */
+  pass?: LintPass;
+  /** For a caller that checks the same skills again and again. An unchanged skill's result is the same object. */
+  cache?: LintCache;
 }
 
 export interface LintedSkill {
@@ -42,26 +46,24 @@ const MOST_ROUNDS = 100;
 
 /** Checks every skill at or below `paths`. It runs nothing, and writes only with `fix`. */
 export async function lintSkills(paths: readonly string[], options: LintOptions): Promise<{ skills: LintedSkill[] }> {
-  const { cwd, targets = [], ignores = new GitIgnores() } = options;
+  const { cwd, targets = [], fix, cache, pass = new LintPass(cwd) } = options;
+  const { snapshot, settingsOf, ignores, hasSkill } = pass;
   hostsNamed(targets);
-  const settingsOf = settingsFinder(cwd);
   const named = new Set(paths.map((path) => resolve(cwd, path)));
-  const candidates = surveySkills(paths, cwd);
+  const candidates = snapshot.run(() => surveySkills(paths, cwd));
   if (candidates.length === 0) throw noSkillsError(paths);
 
   // Every setting is read first, so that a bad one stops the run before any file is changed.
-  const chosen: [SkillFolder, Settings][] = [];
-  for (const candidate of candidates) {
-    const settings = await settingsOf(candidate.dir);
-    const isIgnored = !named.has(candidate.dir) && settings.ignored.some((folder) => isWithin(folder, candidate.dir));
-    if (!isIgnored) chosen.push([candidate, targets.length > 0 ? { ...settings, targets } : settings]);
-  }
-  const skillsIn = skillNames();
-  return {
-    skills: chosen.map(([candidate, settings]) =>
-      lintOne(candidate, settings, { fix: options.fix, skillsIn, ignores }),
-    ),
-  };
+  const all = await Promise.all(
+    snapshot.run(() => candidates.map(async (candidate) => ({ candidate, ...(await settingsOf(candidate.dir)) }))),
+  );
+  const jobs = all.flatMap(({ candidate, ignored, ...own }): LintJob[] => {
+    const isIgnored = !named.has(candidate.dir) && ignored.some((folder) => isWithin(folder, candidate.dir));
+    return isIgnored ? [] : [{ candidate, rules: own.rules, targets: targets.length > 0 ? targets : own.targets }];
+  });
+  const lintAll = () => jobs.map((job) => lintOne(job, { ignores, hasSkill, fix }));
+  // A fix changes the disk, so nothing that was read before it can be kept.
+  return { skills: fix ? lintAll() : snapshot.run(() => cache?.map(jobs, lintOne, pass) ?? lintAll()) };
 }
 
 /**
@@ -71,18 +73,22 @@ export async function lintSkills(paths: readonly string[], options: LintOptions)
 export async function lintBundle(
   skill: { dir: string; file: string },
   list: FileList,
-  { cwd, targets }: Omit<LintOptions, "fix">,
+  { cwd, targets, pass = new LintPass(cwd) }: Omit<LintOptions, "fix" | "cache">,
 ): Promise<{ findings: Finding[]; targets: readonly string[] }> {
-  const own = await settingsFinder(cwd)(skill.dir);
+  const { snapshot, settingsOf, ignores, hasSkill } = pass;
+  const own = await settingsOf(skill.dir);
   const rules = { "missing-file": own.rules["missing-file"], "name-mismatch": "off", "unseen-skill": "off" } as const;
-  const settings = { targets: targets?.length ? targets : own.targets, rules, ignored: [] };
-  return { findings: lintOne(skill, settings, { list, skillsIn: skillNames() }).findings, targets: settings.targets };
+  const job = { candidate: skill, targets: targets?.length ? targets : own.targets, rules };
+  return { findings: snapshot.run(() => lintOne(job, { ignores, hasSkill, list })).findings, targets: job.targets };
+}
+
+interface LintJob extends Omit<Settings, "ignored"> {
+  candidate: SkillFolder;
 }
 
 function lintOne(
-  candidate: SkillFolder,
-  settings: Settings,
-  { fix, ...shared }: { fix?: boolean } & Pick<SubjectOptions, "list" | "ignores" | "skillsIn">,
+  { candidate, targets, rules }: LintJob,
+  { fix, ...shared }: { fix?: boolean; list?: FileList } & Surroundings,
 ): LintedSkill {
   const { dir, outer } = candidate;
   let file = candidate.file ?? dir;
@@ -91,7 +97,7 @@ function lintOne(
     if (!candidate.file) throw new Error(candidate.failure);
     for (let round = 1; ; round++) {
       const subject = new Subject(dir, { ...shared, file, isNested: outer !== undefined });
-      const checked = checkSubject(subject, hostsNamed(settings.targets), settings.rules);
+      const checked = checkSubject(subject, hostsNamed(targets), rules);
       const offered = checked.flatMap((finding) => finding.fix ?? []);
       const fixes = offered.length > 0 && canFix(subject) ? offered : [];
       const done = fix && round < MOST_ROUNDS ? applyFixes(subject, fixes) : { applied: 0, file };

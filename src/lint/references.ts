@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { unescape as decodeUrl } from "node:querystring";
+import { disk } from "../base/disk.ts";
 import type { FileList, LeftOut } from "../skill/files.ts";
 import { isMarkdown, isShellFence, type MarkdownOutline, outline, type Span, spansOf } from "../skill/markdown.ts";
 
@@ -56,7 +56,7 @@ export function findReferences(skill: ReferenceSources): Reference[] {
     if (target === ".." || target.startsWith("../")) return { target, fate: "outside" };
     for (let above = target; above !== "."; above = dirname(above)) {
       const fate = leftOut.get(above);
-      if (fate && existsSync(join(skill.dir, target))) return { target, fate };
+      if (fate && disk.exists(join(skill.dir, target))) return { target, fate };
     }
     return {
       target,

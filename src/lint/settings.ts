@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { disk } from "../base/disk.ts";
 import type { Severity } from "./rule.ts";
 import { RULES } from "./rules/index.ts";
 
@@ -19,8 +19,8 @@ export function settingsFinder(cwd: string): (folder: string) => Promise<Setting
     let settings = known.get(folder);
     if (settings) return settings;
     const file = join(folder, "pericia.yaml");
-    const isTop = dirname(folder) === folder || existsSync(join(folder, ".git"));
-    if (existsSync(file)) settings = readSettings(file, cwd);
+    const isTop = dirname(folder) === folder || disk.exists(join(folder, ".git"));
+    if (disk.exists(file)) settings = readSettings(file, cwd);
     else settings = isTop ? Promise.resolve(DEFAULTS) : settingsOf(dirname(folder));
     known.set(folder, settings);
     return settings;

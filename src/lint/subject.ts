@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { skillsDirectlyIn } from "../skill/discover.ts";
+import { disk } from "../base/disk.ts";
 import { type FileList, type ListedFile, listSkillFiles } from "../skill/files.ts";
-import type { GitIgnores } from "../skill/ignored.ts";
+import type { Ignores } from "../skill/ignored.ts";
 import { type Language, languageOf } from "../skill/language.ts";
 import { type MarkdownOutline, outline } from "../skill/markdown.ts";
 import { type Flaw, withLf } from "../skill/parse.ts";
@@ -14,15 +13,19 @@ import type { Hit } from "./rule.ts";
 
 const LARGEST_READ = 2 * 1024 * 1024;
 
-export interface SubjectOptions {
+/** What a rule may ask of the world besides `disk`. */
+export interface Surroundings {
+  ignores: Ignores;
+  /** Whether a skill of this name lies directly in `folder`. */
+  hasSkill(folder: string, name: string): boolean;
+}
+
+interface SubjectOptions extends Surroundings {
   file: string;
   /** Whether it lies inside another skill. */
   isNested?: boolean;
   /** The files that ship, where the caller knows better than their names tell. */
   list?: FileList;
-  ignores?: GitIgnores;
-  /** The names of the skills in a folder. */
-  skillsIn(folder: string): ReadonlySet<string>;
 }
 
 /** One skill as the rules see it. Whatever is costly is worked out once, when first asked for. */
@@ -88,7 +91,7 @@ export class Subject {
   bytes(path: string): Buffer | undefined {
     if (!this.read.has(path)) {
       const file = this.files.get(path);
-      const bytes = file?.bytes && file.bytes <= LARGEST_READ ? readFileSync(file.source) : undefined;
+      const bytes = file?.bytes && file.bytes <= LARGEST_READ ? disk.read(file.source) : undefined;
       this.read.set(path, bytes?.includes(0) ? undefined : bytes);
     }
     return this.read.get(path);
@@ -118,14 +121,4 @@ export class Subject {
     this.known.references ??= findReferences(this);
     return this.known.references;
   }
-}
-
-/** A `skillsIn` that reads each folder once. */
-export function skillNames(): SubjectOptions["skillsIn"] {
-  const known = new Map<string, ReadonlySet<string>>();
-  return (folder) => {
-    const names = known.get(folder) ?? new Set(skillsDirectlyIn(folder).map(({ name }) => name));
-    known.set(folder, names);
-    return names;
-  };
 }

@@ -1,5 +1,6 @@
-import { type Dirent, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import type { Dirent } from "node:fs";
 import { dirname, join } from "node:path";
+import { disk } from "../base/disk.ts";
 import { messageOf } from "../base/error.ts";
 import type { Problem } from "../base/problem.ts";
 import { findSkillFile, readSkill, SKILL_FILE, type Skill } from "./read.ts";
@@ -24,21 +25,21 @@ export function discoverSkills(roots: readonly string[], depth = 6): { skills: S
 
   function search(dir: string, left: number, isInSkill: boolean): void {
     try {
-      if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) return;
-      const real = realpathSync.native(dir);
+      if (!disk.stat(dir)?.isDirectory()) return;
+      const real = disk.realPath(dir);
       if (seen.has(real)) return;
       seen.add(real);
       const isSkill = findSkillFile(dir) !== undefined;
       if (isSkill) skills.push(readSkill(dir));
-      else if (lstatSync(join(dir, SKILL_FILE), { throwIfNoEntry: false })?.isSymbolicLink())
+      else if (disk.lstat(join(dir, SKILL_FILE))?.isSymbolicLink())
         problems.push({ file: join(dir, SKILL_FILE), message: "It is a link that leads to no file." });
       const isInner = isInSkill || isSkill;
-      const entries = left > 0 ? readdirSync(dir, { withFileTypes: true }) : [];
+      const entries = left > 0 ? disk.entries(dir) : [];
       const names = entries.filter((entry) => mayHoldSkills(entry, isInner)).map(({ name }) => name);
       for (const name of names.sort()) search(join(dir, name), left - 1, isInner);
     } catch (error) {
       // Whoever lists a skill's files reports a folder of it that cannot be read.
-      if (!isInSkill || existsSync(join(dir, SKILL_FILE))) problems.push({ file: dir, message: messageOf(error) });
+      if (!isInSkill || disk.exists(join(dir, SKILL_FILE))) problems.push({ file: dir, message: messageOf(error) });
     }
   }
 
@@ -47,7 +48,7 @@ export function discoverSkills(roots: readonly string[], depth = 6): { skills: S
 }
 
 export function skillsDirectlyIn(folder: string): Skill[] {
-  const children = readdirSync(folder).map((name) => join(folder, name));
+  const children = disk.names(folder).map((name) => join(folder, name));
   return discoverSkills(children, 0).skills;
 }
 
@@ -71,7 +72,7 @@ export function requiredSiblings(skill: Skill): { siblings: Skill[]; missing: st
 /** Sorted by name. A folder that cannot be read has none, since the search for skills reports it. */
 export function entriesOf(dir: string): Dirent[] {
   try {
-    return readdirSync(dir, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+    return disk.entries(dir).toSorted((a, b) => (a.name < b.name ? -1 : 1));
   } catch {
     return [];
   }

@@ -1,20 +1,11 @@
-import {
-  closeSync,
-  existsSync,
-  lstatSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  realpathSync,
-  statSync,
-} from "node:fs";
+import { closeSync, readSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
+import { disk } from "../base/disk.ts";
 import { PericiaError } from "../base/error.ts";
 import { sha256 } from "../base/hash.ts";
 import { byPath, isWithin } from "../base/paths.ts";
 import { count } from "../base/text.ts";
-import { GitIgnores } from "./ignored.ts";
+import { GitIgnores, type Ignores } from "./ignored.ts";
 import { type FileEnds, isNamedLikeReport, isOwnOutput, isPrintedTo, outputsIn } from "./own-output.ts";
 import { findSkillFile, isSkillFile } from "./read.ts";
 
@@ -92,14 +83,14 @@ export function listFiles(
   }
 
   function walk(folder: string, prefix: string, parents: string[]): void {
-    const children = readdirSync(folder, { withFileTypes: true });
+    const children = disk.entries(folder);
     if (children.length === 0) list.emptyFolders.push(prefix);
     for (const child of children) {
       const own = folder + sep + child.name;
       const path = prefix === "" ? child.name : prefix + sep + child.name;
       const source = child.isSymbolicLink() ? targetOf(own) : own;
       const reason = refusal(own, source, parents);
-      const stats = source && !reason && !child.isDirectory() ? statSync(source, { throwIfNoEntry: false }) : undefined;
+      const stats = source && !reason && !child.isDirectory() ? disk.stat(source) : undefined;
       // Folders count for a tenth, so that links between them cannot multiply without end.
       entries += stats?.isFile() ? 10 : 1;
       bytes += stats?.isFile() ? stats.size : 0;
@@ -111,7 +102,7 @@ export function listFiles(
     }
   }
 
-  const root = realpathSync.native(dir);
+  const root = disk.realPath(dir);
   walk(root, "", [root]);
   if (list.files.length > most.files) throw tooLarge(dir, most);
   list.files.sort(byPath);
@@ -120,7 +111,7 @@ export function listFiles(
 }
 
 function targetOf(link: string): string | undefined {
-  return existsSync(link) ? realpathSync.native(link) : undefined;
+  return disk.exists(link) ? disk.realPath(link) : undefined;
 }
 
 function tooLarge(dir: string, most: { files: number; bytes: number }): PericiaError {
@@ -142,7 +133,7 @@ export function excludedByName(path: string): LeftOut | undefined {
 
 /** The files that the installer copies and hashes. Only names count, so a copy has the same hash wherever it lies. */
 export function listInstalledFiles(dir: string, exclude?: (path: string) => LeftOut | undefined): FileList {
-  const root = realpathSync.native(dir);
+  const root = disk.realPath(dir);
   return listFiles(root, root, (path) => excludedByName(path.slice(root.length)) ?? exclude?.(path));
 }
 
@@ -154,7 +145,7 @@ export interface ListOptions {
   /** Real paths of files and folders that the user wants although git ignores them. It lifts no other rule. */
   included?: readonly string[];
   /** To be shared by whoever lists many skills. */
-  ignores?: GitIgnores;
+  ignores?: Ignores;
 }
 
 /**
@@ -162,7 +153,7 @@ export interface ListOptions {
  * Pericia's own output and what git ignores are left out.
  */
 export function listSkillFiles(dir: string, options: ListOptions = {}): FileList {
-  const root = realpathSync.native(dir);
+  const root = disk.realPath(dir);
   const inside = (options.withheld ?? []).filter((path) => path !== root && isWithin(root, path));
   const whyLocal = localFiles(root, options);
   const own = ownFolders(root, [...inside, ...(options.material ?? [])]);
@@ -176,9 +167,9 @@ export function listSkillFiles(dir: string, options: ListOptions = {}): FileList
 
 /** The `graders/` and `solutions/` folders that SKILL.md speaks of, and that no suite uses. */
 function ownFolders(root: string, used: readonly string[]): string[] {
-  const names = readdirSync(root).filter((name) => /^(solutions?|graders?)$/i.test(name));
+  const names = disk.names(root).filter((name) => /^(solutions?|graders?)$/i.test(name));
   const main = names.length > 0 ? findSkillFile(root) : undefined;
-  const text = main ? readFileSync(main, "utf8") : "";
+  const text = main ? disk.read(main).toString() : "";
   return names
     .filter((name) => new RegExp(`(?<![\\w/.-])(\\./|\\$\\S{1,30}/|\\{baseDir\\}/)?${name}/`).test(text))
     .map((name) => join(root, name))
@@ -218,7 +209,7 @@ function isSmallFolder(path: string): boolean {
   const pending = [path];
   for (const one of pending) {
     try {
-      if (lstatSync(one).isDirectory()) for (const name of readdirSync(one)) pending.push(join(one, name));
+      if (disk.lstat(one)?.isDirectory()) for (const name of disk.names(one)) pending.push(join(one, name));
       else if (one === path) return false;
     } catch {
       return false;
@@ -231,21 +222,21 @@ function isSmallFolder(path: string): boolean {
 const SSH_KEY = /^\s*(-----BEGIN OPENSSH PRIVATE KEY-----|PuTTY-User-Key-File-)/;
 
 function excludedByContent(path: string, root: string): LeftOut | undefined {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
+  const stats = disk.lstat(path);
   const ends = stats?.isFile() ? readEnds(path, stats.size) : undefined;
   if (!stats || !ends) return undefined;
   if (SSH_KEY.test(ends.head.toString("utf8", 0, 100))) return "private";
   if (isPrintedTo(stats) || isOwnOutput(path, ends)) return "generated";
   if (stats.size > 0 || dirname(path) !== root || !isNamedLikeReport(basename(path))) return undefined;
   const main = findSkillFile(root);
-  return main && readFileSync(main).includes(basename(path)) ? undefined : "generated";
+  return main && disk.read(main).includes(basename(path)) ? undefined : "generated";
 }
 
 /** Undefined for a file that cannot be opened. Whoever needs its bytes will say so. */
 function readEnds(path: string, size: number): FileEnds | undefined {
   let fd: number;
   try {
-    fd = openSync(path, "r");
+    fd = disk.open(path);
   } catch {
     return undefined;
   }

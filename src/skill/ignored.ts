@@ -1,8 +1,8 @@
 // What git ignores. Git alone decides, so that every rule of it holds, and tracked files stay whatever a rule says.
 import { spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
 import { platform } from "node:os";
 import { dirname, join, relative } from "node:path";
+import { disk } from "../base/disk.ts";
 import { PericiaError } from "../base/error.ts";
 import { isWithin } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
@@ -30,6 +30,8 @@ interface KeptPaths {
   /** The folders of which git cannot tell, and why. */
   failures: { folder: string; message: string }[];
 }
+
+export type Ignores = Pick<GitIgnores, "within">;
 
 /** Git's answers at one moment. Share one among skills: git then runs a few times for a repository, however many. */
 export class GitIgnores {
@@ -82,7 +84,7 @@ export class GitIgnores {
 /** A worktree or a submodule has a file in place of the folder. */
 function isRepository(folder: string): boolean {
   const data = join(folder, ".git");
-  return existsSync(data) && (statSync(data).isFile() || existsSync(join(data, "objects")));
+  return disk.exists(data) && (disk.stat(data)?.isFile() || disk.exists(join(data, "objects")));
 }
 
 /** On macOS, git's spelling of a name may differ from the disk's in its accents and its letter case. */

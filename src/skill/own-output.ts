@@ -1,9 +1,10 @@
 // Pericia's own output holds a suite's prompts, answers and evidence, and a shell can save it under any name. So it is
 // told by its content: by how it starts, which a half-written file shares, or by how it ends, after a log of progress.
 // Released versions' output stays on people's disks, so a pattern is added to and never narrowed.
-import { existsSync, fstatSync, readFileSync, type Stats, statSync } from "node:fs";
+import { fstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { disk, type FileStats } from "../base/disk.ts";
 
 /** Lists what the last build of a site wrote, so that the next one replaces and deletes nothing else. */
 export const SITE_RECORD = ".pericia-site";
@@ -81,7 +82,7 @@ function isReport({ head, tail }: FileEnds): boolean {
 
 /** Every entry of a zip that Pericia packed has the same date, noon on 1 January 2000. */
 function isPackedSkill(path: string, head: Buffer): boolean {
-  return /^504b0304.{12}00602128/.test(head.toString("hex", 0, 14)) && readFileSync(path).includes("SKILL.md");
+  return /^504b0304.{12}00602128/.test(head.toString("hex", 0, 14)) && disk.read(path).includes("SKILL.md");
 }
 
 function isStore(head: Buffer): boolean {
@@ -96,7 +97,7 @@ export function isOwnOutput(path: string, ends: FileEnds): boolean {
 let streams: Stats[] | undefined;
 
 /** Whether this process prints to the file. The shell has made that of `> name` before Pericia starts. */
-export function isPrintedTo(file: Stats): boolean {
+export function isPrintedTo(file: FileStats): boolean {
   streams ??= [fstatSync(1), fstatSync(2)];
   return streams.some(({ dev, ino }) => dev === file.dev && ino === file.ino);
 }
@@ -109,9 +110,7 @@ export function isNamedLikeReport(name: string): boolean {
 /** The paths that a store or a built site has in `folder`. The folder may hold other things too. */
 export function outputsIn(folder: string): string[] {
   const [work, record] = [join(folder, "runs.work"), join(folder, SITE_RECORD)];
-  const store = existsSync(work) ? ["runs.work", "runs.db", "runs.db-journal", ".gitignore"] : [];
-  const site = statSync(record, { throwIfNoEntry: false })?.isFile()
-    ? [SITE_RECORD, ...readFileSync(record, "utf8").split(/\r?\n/)]
-    : [];
+  const store = disk.exists(work) ? ["runs.work", "runs.db", "runs.db-journal", ".gitignore"] : [];
+  const site = disk.stat(record)?.isFile() ? [SITE_RECORD, ...disk.read(record).toString().split(/\r?\n/)] : [];
   return [...store, ...site].filter(Boolean).map((path) => join(folder, path));
 }

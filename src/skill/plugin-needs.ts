@@ -1,6 +1,7 @@
 // Whether a skill works only inside its plugin. `pack`, `add` and the like take the skill's folder alone.
-import { existsSync } from "node:fs";
+
 import { join, resolve } from "node:path";
+import { disk } from "../base/disk.ts";
 import { isWithin, realPathOf } from "../base/paths.ts";
 import { spansOf } from "./markdown.ts";
 import { type Plugin, pluginOf, serverNamesOf } from "./plugin.ts";
@@ -32,7 +33,7 @@ export function pluginNeedOf({ dir, body }: Pick<Skill, "dir" | "body">, firstLi
   function needIn([, variable, path = "", server, link, owner, agent]: RegExpMatchArray): string | undefined {
     const withoutStop = (written: string) => written.replace(/\.+$/, "");
     if (variable) {
-      const isMeant = variable === "DATA" || !plugin || existsSync(join(plugin.dir, withoutStop(path)));
+      const isMeant = variable === "DATA" || !plugin || disk.exists(join(plugin.dir, withoutStop(path)));
       return isMeant ? `\${CLAUDE_PLUGIN_${variable}}` : undefined;
     }
     if (server) {
@@ -42,7 +43,7 @@ export function pluginNeedOf({ dir, body }: Pick<Skill, "dir" | "body">, firstLi
     }
     if (!plugin) return undefined;
     if (link) return isShared(resolve(real, withoutStop(link)), real, plugin) ? withoutStop(link) : undefined;
-    const isAgent = owner === plugin.name && existsSync(join(plugin.dir, "agents", `${agent}.md`));
+    const isAgent = owner === plugin.name && disk.exists(join(plugin.dir, "agents", `${agent}.md`));
     return isAgent ? `the sub-agent ${agent}` : undefined;
   }
 
@@ -58,6 +59,6 @@ export function pluginNeedOf({ dir, body }: Pick<Skill, "dir" | "body">, firstLi
 /** A sibling skill can be required and shipped too. */
 function isShared(path: string, skillDir: string, { dir }: Plugin): boolean {
   const sibling = join(skillDir, "..", path.slice(join(skillDir, "..").length).split("/")[1] ?? "");
-  const isSkills = isWithin(join(skillDir, ".."), path) && existsSync(join(sibling, "SKILL.md"));
-  return isWithin(dir, path) && !isSkills && existsSync(path);
+  const isSkills = isWithin(join(skillDir, ".."), path) && disk.exists(join(sibling, "SKILL.md"));
+  return isWithin(dir, path) && !isSkills && disk.exists(path);
 }

@@ -1,6 +1,7 @@
 // A plugin ships skills together with shared files, hooks, sub-agents and MCP servers.
-import { existsSync, realpathSync, statSync } from "node:fs";
+
 import { basename, dirname, join, resolve } from "node:path";
+import { disk } from "../base/disk.ts";
 import { messageOf } from "../base/error.ts";
 import { isFolder, isWithin, realPathOf } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
@@ -51,7 +52,7 @@ export function pluginOf(skillDir: string): Plugin | undefined {
     const plugin = pluginAt(dir);
     if (plugin)
       return skillFolders(plugin).some((folder) => folder === real || folder === dirname(real)) ? plugin : undefined;
-    if (existsSync(join(dir, ".git"))) break;
+    if (disk.exists(join(dir, ".git"))) break;
   }
   return undefined;
 }
@@ -103,6 +104,6 @@ export function evalsFolderOf({ dir, manifest }: Plugin): string {
 /** No link may lead it out of the plugin. */
 function fileIn(dir: string, path: string): string | undefined {
   const file = resolve(dir, path.replaceAll("\0", ""));
-  const isFile = existsSync(file) && statSync(file).isFile();
-  return isFile && isWithin(realPathOf(dir), realpathSync.native(file)) ? file : undefined;
+  const isFile = disk.exists(file) && disk.stat(file)?.isFile();
+  return isFile && isWithin(realPathOf(dir), disk.realPath(file)) ? file : undefined;
 }

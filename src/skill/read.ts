@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { disk } from "../base/disk.ts";
 import { PericiaError } from "../base/error.ts";
 import type { Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
@@ -32,11 +32,11 @@ export function isSkillFile(name: string): boolean {
 
 /** The SKILL.md in `dir`, in any letter case. */
 export function findSkillFile(dir: string): string | undefined {
-  const names = readdirSync(dir).filter(isSkillFile);
+  const names = disk.names(dir).filter(isSkillFile);
   return names
     .sort()
     .map((name) => join(dir, name))
-    .find((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
+    .find((file) => disk.stat(file)?.isFile());
 }
 
 /** Reads a skill however flawed it is. Throws only when SKILL.md is absent or past the size limit. */
@@ -54,14 +54,14 @@ export interface Inspected {
 
 export function inspectSkill(dir: string, file = findSkillFile(dir)): Inspected {
   if (!file) throw new PericiaError("usage", `${dir} has no ${SKILL_FILE}.`, "Name the folder that holds the skill.");
-  if (statSync(file).size > SKILL_FILE_LIMIT) {
+  if ((disk.stat(file)?.size ?? 0) > SKILL_FILE_LIMIT) {
     throw new PericiaError(
       "usage",
       `${file} is over the limit of 2 MB.`,
       "Move the detail into files under references/.",
     );
   }
-  const bytes = readFileSync(file);
+  const bytes = disk.read(file);
   const source = bytes.toString();
   const parsed = parseSkill(source);
   const folder = basename(resolve(dir));

@@ -1,5 +1,6 @@
-import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
+import type { Dirent } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { disk } from "../base/disk.ts";
 import { messageOf, PericiaError } from "../base/error.ts";
 import { isFolder, isWithin } from "../base/paths.ts";
 import { mayHoldSkills } from "./discover.ts";
@@ -31,7 +32,7 @@ export function surveySkills(paths: readonly string[], cwd: string): SkillFolder
     seen.add(real);
     let entries: Dirent[];
     try {
-      entries = readdirSync(dir, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+      entries = disk.entries(dir).toSorted((a, b) => (a.name < b.name ? -1 : 1));
     } catch (error) {
       if (!outer) found.push({ dir, failure: messageOf(error) });
       return;
@@ -47,7 +48,7 @@ export function surveySkills(paths: readonly string[], cwd: string): SkillFolder
       if (entry.isDirectory()) search(child, join(real, entry.name), skill ?? outer, false);
       else if (isFolder(child)) {
         // Installers link skills into place. A link back to a parent folder is not one of those.
-        const target = realpathSync.native(child);
+        const target = disk.realPath(child);
         if (!isWithin(target, real)) search(child, target, undefined, false);
       }
     }
@@ -59,11 +60,11 @@ export function surveySkills(paths: readonly string[], cwd: string): SkillFolder
 
   for (const path of paths) {
     const full = resolve(cwd, path);
-    if (!statSync(full, { throwIfNoEntry: false })) {
+    if (!disk.stat(full)) {
       throw new PericiaError("usage", `${path} does not exist.`, "Name a skill's folder, or a folder of skills.");
     }
     const dir = isFolder(full) ? full : folderOf(full);
-    search(dir, realpathSync.native(dir), undefined, true);
+    search(dir, disk.realPath(dir), undefined, true);
   }
   return found;
 }
@@ -71,7 +72,7 @@ export function surveySkills(paths: readonly string[], cwd: string): SkillFolder
 /** A file stands for the skill that it is part of, so that a commit hook can pass the files that changed. */
 function folderOf(file: string): string {
   for (let dir = dirname(file); dir !== dirname(dir); dir = dirname(dir)) {
-    if (statSync(join(dir, SKILL_FILE), { throwIfNoEntry: false })) return dir;
+    if (disk.stat(join(dir, SKILL_FILE))) return dir;
   }
   return dirname(file);
 }

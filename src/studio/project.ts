@@ -1,7 +1,7 @@
 // What the studio may touch: the skills and suites below one folder, and the store.
 
-import { existsSync, realpathSync } from "node:fs";
 import { basename, join, relative, resolve, sep } from "node:path";
+import { disk } from "../base/disk.ts";
 import type { Environment } from "../base/environment.ts";
 import { PericiaError } from "../base/error.ts";
 import { isFolder, isWithin } from "../base/paths.ts";
@@ -40,7 +40,7 @@ export class Project {
   readonly redactor: Redactor;
 
   constructor({ cwd, env, store, grants = {} }: ProjectOptions) {
-    this.root = realpathSync.native(cwd);
+    this.root = disk.realPath(cwd);
     this.env = env;
     this.grants = grants;
     this.location = locateStore(store, this.root);
@@ -54,7 +54,7 @@ export class Project {
 
   /** Whether `path` exists and, with every link followed, lies in the project. */
   holds(path: string): boolean {
-    return existsSync(path) && isWithin(this.root, realpathSync.native(path));
+    return disk.exists(path) && isWithin(this.root, disk.realPath(path));
   }
 
   /** Read from disk on each call. `hidden` are those that cannot be shown, each with the reason. */
@@ -82,7 +82,7 @@ export class Project {
     const name = basename(file);
     if (!/^skill\.md$/i.test(name)) return `${name} must be named SKILL.md, in its own folder.`;
     if (!this.holds(folder) || !this.holds(file)) return "It is a link that leads out of the project.";
-    const [dir, real] = [realpathSync.native(folder), realpathSync.native(file)];
+    const [dir, real] = [disk.realPath(folder), disk.realPath(file)];
     const isPrivate = this.idOf(real)
       .split(sep)
       .some((part) => isPrivateFolder(part) || isEnvFile(part));

@@ -1,8 +1,10 @@
 import { existsSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
+import { DiskCache } from "../base/disk.ts";
 import { PericiaError } from "../base/error.ts";
-import { type LintedSkill, lintSkills } from "../lint/index.ts";
+import { LintCache, type LintedSkill, lintSkills } from "../lint/index.ts";
+import { LintPass } from "../lint/pass.ts";
 import { standingOf } from "../report/standing.ts";
 import { verdictLabel } from "../report/wording.ts";
 import { newSkill } from "../scaffold/index.ts";
@@ -17,6 +19,7 @@ import { rowMaker } from "./run-views.ts";
 
 export function skillOperations(project: Project) {
   const rowOf = rowMaker(project);
+  const [cache, descriptions] = [new LintCache(), new DiskCache<string>()];
 
   /** Where most of the project's skills are. */
   function home(): string {
@@ -31,11 +34,15 @@ export function skillOperations(project: Project) {
 
   return {
     skills: operation({}, async () => {
-      const { skills, hidden } = project.survey();
+      const pass = new LintPass(project.root);
+      const { skills, hidden } = pass.snapshot.run(() => project.survey());
       const dirs = skills.map(({ dir }) => dir);
-      const linted = dirs.length > 0 ? (await lintSkills(dirs, { cwd: project.root })).skills : [];
+      const linted = dirs.length > 0 ? (await lintSkills(dirs, { cwd: project.root, cache, pass })).skills : [];
       const lint = new Map<string, LintedSkill>(linted.map((skill) => [skill.dir, skill]));
-      const read = new Map(discoverSkills(dirs, 0).skills.map((skill) => [skill.dir, skill]));
+      descriptions.sweep();
+      const described = pass.snapshot.run(() =>
+        dirs.map((dir) => descriptions.get(dir, () => discoverSkills([dir], 0).skills[0]?.description ?? "")),
+      );
       const latest = project.reading((store) => {
         const all = store.headers({ kind: "eval" });
         return dirs.map((dir) => {
@@ -64,8 +71,8 @@ export function skillOperations(project: Project) {
             lint.get(dir)?.findings.filter((one) => one.severity === severity).length ?? 0;
           return {
             id,
-            name: read.get(dir)?.name ?? basename(dir),
-            description: read.get(dir)?.description ?? "",
+            name: lint.get(dir)?.name ?? basename(dir),
+            description: described[i] ?? "",
             tokens: lint.get(dir)?.tokens ?? null,
             errors: having("error"),
             warnings: having("warning"),

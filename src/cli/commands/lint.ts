@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { gitRoot } from "../../base/paths.ts";
 import { toAnnotations, toSarif } from "../../lint/exchange.ts";
-import { lintSkills } from "../../lint/index.ts";
+import { LintCache, lintSkills } from "../../lint/index.ts";
 import { RULES } from "../../lint/rules/index.ts";
 import { visible } from "../../report/layout.ts";
 import { HOST_IDS } from "../../skill/hosts.ts";
@@ -34,15 +34,17 @@ export function addLint(program: Command): void {
 
 async function lintCommand(paths: string[], flags: LintFlags): Promise<number> {
   if (!flags.watch) return lintOnce(paths, flags);
-  return watchAndLint(paths, () => lintOnce(paths, flags));
+  const cache = new LintCache();
+  return watchAndLint(paths, () => lintOnce(paths, flags, cache));
 }
 
 async function lintOnce(
   paths: string[],
   { host, fix, strict, json, format = json ? "json" : "terminal" }: LintFlags,
+  cache?: LintCache,
 ): Promise<number> {
   const cwd = process.cwd();
-  const report = await lintSkills(paths, { cwd, targets: host, fix });
+  const report = await lintSkills(paths, { cwd, targets: host, fix, cache });
   const findings = report.skills.flatMap((skill) => skill.findings);
   const root = gitRoot(cwd) ?? cwd;
   const render = {

@@ -5,8 +5,8 @@ import { PericiaError } from "../../base/error.ts";
 import { sha256 } from "../../base/hash.ts";
 import { gitRoot, isWithin, realPathOf } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
+import { LintPass } from "../../lint/pass.ts";
 import { createScratch } from "../../sandbox/scratch.ts";
-import { GitIgnores } from "../../skill/ignored.ts";
 import { noSkillsError } from "../../skill/survey.ts";
 import { checkIncludes } from "../bundle.ts";
 import { auditContents } from "../install/review.ts";
@@ -74,13 +74,14 @@ export async function buildSite(dir: string, options: SiteOptions): Promise<Site
     { note: (text) => notes.push(text) },
     gitRoot(root) ?? root,
   );
+  const pass = new LintPass(cwd);
+  const offers = pass.snapshot.run(() => opened.offers());
   checkIncludes(
-    opened.offers().map(({ origin }) => origin.url),
+    offers.map(({ origin }) => origin.url),
     options,
   );
-  const ignores = new GitIgnores();
   const gathered: SiteSkill[] = [];
-  for (const offer of opened.offers()) {
+  for (const offer of offers) {
     const { name, isHidden, origin } = offer;
     if (isWithin(out, origin.url))
       throw new PericiaError("usage", `${out} holds the skill ${name}.`, "Choose another folder with --out.");
@@ -88,7 +89,7 @@ export async function buildSite(dir: string, options: SiteOptions): Promise<Site
       if (isHidden) notes.push(`${name} is internal or a test's material, and was left out.`);
       else if (INSTALLED.test(origin.url.slice(root.length)))
         notes.push(`${name} lies in a host's folder, and was left out. To publish those, name that folder.`);
-      else gathered.push(await gather(await offer.open(), { cwd, out, allowSecrets, include, ignores }));
+      else gathered.push(await gather(await offer.open(), { cwd, out, allowSecrets, include, pass }));
     } catch (error) {
       if (!(error instanceof PericiaError || (error instanceof Error && "syscall" in error))) throw error;
       notes.push(`${name} was skipped. ${error.message}`);

@@ -2,8 +2,8 @@ import { relative } from "node:path";
 import { masked } from "../../audit/secrets.ts";
 import { sha256 } from "../../base/hash.ts";
 import { type Finding, type LintedSkill, lintSkills } from "../../lint/index.ts";
+import type { LintPass } from "../../lint/pass.ts";
 import { contentHash } from "../../skill/files.ts";
-import type { GitIgnores } from "../../skill/ignored.ts";
 import type { Skill } from "../../skill/read.ts";
 import { type BundleOptions, bundleSkill, type Shipment } from "../bundle.ts";
 import type { Content } from "../install/content.ts";
@@ -19,6 +19,8 @@ export interface SiteSkill extends Measurable {
   body: string;
   license: string | undefined;
   files: Content;
+  /** Its own folder, if that holds these files and nothing else. */
+  dir: string | undefined;
   /** For the publisher. The site does not show it. */
   leftOut: Shipment["leftOut"];
   tokens: LintedSkill["tokens"];
@@ -39,10 +41,12 @@ const TARGETS = ["claude-code"];
 
 export async function gather(
   skill: Skill,
-  options: BundleOptions & { out: string; ignores: GitIgnores },
+  options: BundleOptions & { out: string; pass: LintPass },
 ): Promise<SiteSkill> {
   const { dir, name, requires, frontmatter } = skill;
-  const { shipment, files = [] } = await bundleSkill(dir, { ...options, targets: TARGETS });
+  const { shipment, files = [] } = await options.pass.snapshot.run(() =>
+    bundleSkill(dir, { ...options, targets: TARGETS }),
+  );
   const [linted] = (await lintSkills([dir], options)).skills;
   const shipped = new Set(shipment.files);
   const local = (finding: Finding): Finding => ({
@@ -63,6 +67,7 @@ export async function gather(
     body: isWithheld ? "" : skill.body,
     license: !isWithheld && typeof frontmatter.license === "string" ? frontmatter.license : undefined,
     files,
+    dir: shipment.leftOut.length === 0 && shipment.changes.length === 0 ? shipment.dir : undefined,
     leftOut: shipment.leftOut,
     hash: contentHash(files.map((file) => ({ ...file, hash: sha256(file.bytes) }))),
     tokens: linted?.tokens ?? null,

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { DiskSnapshot } from "../../base/disk.ts";
 import { PericiaError } from "../../base/error.ts";
 import { isTaken, isWithin, realPathOf } from "../../base/paths.ts";
 import { SITE_RECORD } from "../../skill/own-output.ts";
@@ -18,11 +19,13 @@ export function writeSite(out: string, files: ReadonlyMap<string, string | Uint8
   const recorded = existsSync(record) ? readFileSync(record, "utf8").split(/\r?\n/) : [];
   const earlier = new Set(recorded.filter((path) => OURS.test(path)));
   const all = [...new Set([...earlier, ...files.keys()])];
+  const snapshot = new DiskSnapshot();
   for (const path of [SITE_RECORD, ...all]) {
     const file = join(out, path);
-    if (!isWithin(out, realPathOf(file))) throw refuse(`${file} leads outside the site.`);
-    if (realPathOf(file) !== file || isTaken(file) !== existsSync(file)) throw refuse(`${file} lies behind a link.`);
-    const isTheirs = files.has(path) && !earlier.has(path) && isTaken(file) && statSync(file).size > 0;
+    const [real, isThere] = snapshot.run(() => [realPathOf(file), isTaken(file)] as const);
+    if (!isWithin(out, real)) throw refuse(`${file} leads outside the site.`);
+    if (real !== file || (isThere && !existsSync(file))) throw refuse(`${file} lies behind a link.`);
+    const isTheirs = files.has(path) && !earlier.has(path) && isThere && statSync(file).size > 0;
     if (isTheirs) throw refuse(`${file} exists, and "pericia site" did not write it.`);
   }
 

@@ -1,10 +1,11 @@
-import { parse } from "yaml";
+import { parse, Schema } from "yaml";
 import type { Hit, Rule } from "../rule.ts";
 import type { Subject } from "../subject.ts";
 
 const TEXT_KEYS = /^(license|when_to_use|argument-hint|model|version)$/;
 const SWITCHES = /^(disable-model-invocation|user-invocable)$/;
 const FIELD = /^( *)([\w.-]+): +(\S.*?)( +#.*)?\s*$/;
+const TYPES_1_1 = new Schema({ schema: "yaml-1.1" }).tags;
 
 export const misreadValue: Rule = {
   id: "misread-value",
@@ -56,7 +57,8 @@ function* misread(subject: Subject, line: number, top: string): Generator<Hit> {
 
 /** Python's parsers follow YAML 1.1, in which `no` is false and 2025-01-31 a date. */
 function kindOf(value: unknown, written: string): string | undefined {
-  const read: unknown = value === written ? parse(written, { version: "1.1", logLevel: "silent" }) : value;
+  const mayDiffer = value === written && TYPES_1_1.some(({ test }) => test?.test(written));
+  const read: unknown = mayDiffer ? parse(written, { version: "1.1", logLevel: "silent" }) : value;
   if (typeof read === "string") return undefined;
   if (typeof read === "number") return `the number ${read}`;
   if (typeof read === "boolean") return "true or false";

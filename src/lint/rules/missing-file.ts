@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { disk } from "../../base/disk.ts";
 import { gitRoot } from "../../base/paths.ts";
 import { wording } from "../../skill/language.ts";
 import type { Reference } from "../references.ts";
@@ -72,8 +72,8 @@ function severityOf(subject: Subject, reference: Reference, illustrated: Set<str
   if (kind === "link") return file === subject.main ? "error" : "warning";
   if (meant || /SKILL_DIR|baseDir/.test(text)) return "error";
   if (illustrated.has(target) || PLACEHOLDER.test(target) || !isInstruction(subject, reference)) return undefined;
-  if (existsSync(join(gitRoot(subject.dir) ?? subject.dir, target))) return undefined;
-  if (target.startsWith("reference") || existsSync(join(subject.dir, dirname(target)))) return "error";
+  if (disk.exists(join(gitRoot(subject.dir) ?? subject.dir, target))) return undefined;
+  if (target.startsWith("reference") || disk.exists(join(subject.dir, dirname(target)))) return "error";
   return target.split("/").length === 2 ? "warning" : undefined;
 }
 

@@ -16,7 +16,7 @@ export const missingSibling: Rule = {
   },
   check: (subject) =>
     subject.inspected.skill.requires
-      .filter((name) => !subject.options.skillsIn(dirname(subject.dir)).has(name))
+      .filter((name) => !subject.options.hasSkill(dirname(subject.dir), name))
       .map((name) => ({
         ...subject.at("metadata"),
         message: `It requires the skill "${name}", which is not beside it. Add that skill, or correct the name.`,

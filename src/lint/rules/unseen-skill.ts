@@ -1,5 +1,5 @@
-import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
+import { disk } from "../../base/disk.ts";
 
 import type { HostRule } from "../rule.ts";
 
@@ -14,7 +14,7 @@ export const unseenSkill: HostRule = {
   good: { path: ".claude/skills/sort-mail/SKILL.md" },
   appliesTo: (host) => Boolean(host.flatFolders || host.skipsLinkedSkillFile),
   *checkFor({ dir, options }, host) {
-    if (host.skipsLinkedSkillFile && lstatSync(options.file).isSymbolicLink()) {
+    if (host.skipsLinkedSkillFile && disk.lstat(options.file)?.isSymbolicLink()) {
       yield { message: "a SKILL.md that is a symbolic link is skipped. Link the whole folder instead." };
     }
     const name = host.flatFolders?.find((folder) => dirname(dirname(dir)).endsWith(`/${folder}`));

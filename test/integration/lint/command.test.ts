@@ -88,6 +88,8 @@ test("--watch follows replaced files and new skills until Ctrl-C", async () => {
   mkdirSync(join(root, "post"));
   writeFileSync(join(root, "post/SKILL.md"), skillText("post"));
   await sees("2 skills: 1 error");
+  writeFileSync(join(root, "post/SKILL.md"), skillText("other"));
+  await sees("2 skills: 2 errors");
   child.kill("SIGINT");
   expect((await ended).code).toBe(130);
 });
