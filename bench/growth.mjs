@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startRedis } from "../test/support/redis.mjs";
 import { target } from "./support/measure.mjs";
-import { launch, startProvider, writeSkill } from "./support/world.mjs";
+import { launch, printed, startProvider, writeSkill } from "./support/world.mjs";
 
 const REPLY_MS = 2000;
 const dir = mkdtempSync(join(tmpdir(), "bench-"));
@@ -59,10 +59,7 @@ async function moreWorkers() {
   async function addWorker() {
     const worker = launch(["worker", "--queue", redis.url, "--parallel=4"], dir, { HOME: dir, ...provider.env });
     workers.push(worker);
-    while (!worker.stderr.includes("Taking trials")) {
-      if (worker.isOver) throw new Error(worker.stderr);
-      await sleep(50);
-    }
+    await printed(worker, /Taking trials/);
   }
   async function withOneMore() {
     await addWorker();

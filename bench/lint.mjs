@@ -1,10 +1,13 @@
-// Times `pericia lint` beside skill-check on a folder of skills, and on ten copies of it.
-// Usage, after `npm run build`: node bench/lint.mjs FOLDER [--rounds N]
+// Times `pericia lint` beside skill-check on a folder of skills: all of them, and again after one is edited.
+// Usage, on Linux after `npm run build`: node bench/lint.mjs FOLDER [--rounds N]
 import { spawnSync } from "node:child_process";
 import { closeSync, cpSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { surveySkills } from "../dist/skill/survey.js";
+import { ROWS } from "./features/rows.mjs";
+import { Session } from "./features/session.mjs";
 import { installPeer, median, PERICIA, target } from "./support/measure.mjs";
 
 const PEER = "skill-check@1.2.0";
@@ -14,56 +17,55 @@ const { positionals, values } = parseArgs({
 });
 if (positionals.length !== 1) throw new Error("Name the folder that holds the skills.");
 const scratch = mkdtempSync(join(tmpdir(), "pericia-bench-"));
-const peer = installPeer(scratch, PEER);
-const quiet = ["--no-security-scan", "--no-installs"];
+const [cwd, env] = [join(scratch, "skills"), { PATH: process.env.PATH, HOME: scratch }];
+const peer = [installPeer(scratch, PEER), "check", ".", "--no-security-scan", "--no-installs"];
 
-const commands = {
-  "pericia, JSON": [PERICIA, "lint", "ten/0", "--json"],
-  "skill-check, JSON": [peer, "check", "ten/0", ...quiet, "--format", "json"],
-  "pericia, text": [PERICIA, "lint", "ten/0"],
-  "skill-check, text": [peer, "check", "ten/0", ...quiet, "--no-open"],
-  "pericia, JSON, ten copies": [PERICIA, "lint", "ten", "--json"],
+/** A whole command, which gives what it printed. */
+const command = (args) => (session) =>
+  session.time(() => {
+    // skill-check exits before a pipe has taken all of its output.
+    const output = openSync(join(scratch, "output"), "w");
+    const { status, stderr } = spawnSync(process.execPath, args, { cwd, env, stdio: ["ignore", output, "pipe"] });
+    closeSync(output);
+    const stdout = readFileSync(join(scratch, "output"), "utf8");
+    if (status > 1 || stdout.length === 0) throw new Error(`${args.join(" ")} exited ${status}: ${stderr}`);
+    return stdout;
+  });
+
+const [, , afterAnEdit] = ROWS.find(([feature]) => feature === "lint after an edit");
+const contenders = {
+  "pericia, JSON": command([PERICIA, "lint", "--json"]),
+  "skill-check, JSON": command([...peer, "--format", "json"]),
+  "pericia, text": command([PERICIA, "lint"]),
+  "skill-check, text": command([...peer, "--no-open"]),
+  "an edit under --watch": afterAnEdit.cli,
+  "an edit in the studio": afterAnEdit.studio,
 };
 
-function run(args) {
-  // skill-check exits before a pipe has taken all of its output.
-  const output = openSync(join(scratch, "output"), "w");
-  const started = performance.now();
-  const env = { PATH: process.env.PATH, HOME: scratch };
-  const { status, stderr } = spawnSync(process.execPath, args, {
-    cwd: scratch,
-    env,
-    stdio: ["ignore", output, "pipe"],
-  });
-  const seconds = (performance.now() - started) / 1000;
-  closeSync(output);
-  const stdout = readFileSync(join(scratch, "output"), "utf8");
-  if (status > 1 || stdout.length === 0) throw new Error(`${args.join(" ")} exited ${status}: ${stderr}`);
-  return { seconds, stdout };
-}
-
 try {
-  for (let i = 0; i < 10; i++) cpSync(positionals[0], join(scratch, "ten", String(i)), { recursive: true });
-  const ours = JSON.parse(run(commands["pericia, JSON"]).stdout).skills.length;
-  const theirs = JSON.parse(run(commands["skill-check, JSON"]).stdout).summary.skillCount;
-  console.log(`Skills found: ${ours} by Pericia, ${theirs} by ${PEER}. Node ${process.version}.`);
+  cpSync(positionals[0], cwd, { recursive: true });
+  const [{ dir: first }] = surveySkills(["."], cwd);
 
-  // The commands take turns, so that a busy machine slows them all alike.
-  const times = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));
+  // They take turns, so that a busy machine slows them all alike.
+  const runs = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
   for (let round = 0; round < Number(values.rounds); round++) {
-    for (const [name, args] of Object.entries(commands)) times[name].push(run(args).seconds);
+    for (const [name, run] of Object.entries(contenders)) {
+      const session = new Session({ cwd, env, first });
+      runs[name].push(await run(session).finally(() => session.close()));
+    }
   }
-  for (const [name, all] of Object.entries(times)) {
-    console.log(
-      `${name.padEnd(26)} median ${median(all).toFixed(2)} s (${Math.min(...all).toFixed(2)} to ${Math.max(...all).toFixed(2)})`,
-    );
-  }
+  const [ours, theirs] = ["pericia, JSON", "skill-check, JSON"].map((name) => JSON.parse(runs[name][0].value));
+  console.log(`Skills found: ${ours.skills.length} by Pericia, ${theirs.summary.skillCount} by ${PEER}.`);
+  const seconds = (name, kind = "wall") => median(runs[name].map((one) => one[kind]));
+  for (const name of Object.keys(runs))
+    console.log(`${name.padEnd(24)} median ${seconds(name).toFixed(2)} s, ${seconds(name, "cpu").toFixed(2)} s of CPU`);
   for (const [name, base, most] of [
     ["pericia, JSON", "skill-check, JSON", 1],
     ["pericia, text", "skill-check, text", 1],
-    ["pericia, JSON, ten copies", "pericia, JSON", 11],
+    ["an edit under --watch", "skill-check, text", 0.2],
+    ["an edit in the studio", "skill-check, JSON", 0.2],
   ]) {
-    target(`${name} / ${base}`, median(times[name]) / median(times[base]), { most });
+    target(`${name} / ${base}`, seconds(name) / seconds(base), { most });
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

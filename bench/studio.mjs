@@ -1,45 +1,16 @@
 // How a run of 10,000 trials opens and scrolls in the studio, beside one of 1,000 in the same browser.
 // Usage: npm run build && node bench/studio.mjs
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 import which from "which";
-import { evaluate } from "../dist/eval/index.js";
-import { openDatabase } from "../dist/store/database.js";
-import { locateStore } from "../dist/store/location.js";
-import { Store } from "../dist/store/store.js";
 import { startStudio } from "../dist/studio/index.js";
+import { storeRun } from "./support/stored-run.mjs";
 
-const [TRIALS, FRAMES, ROUNDS] = [10, 120, 3];
+const [FRAMES, ROUNDS] = [120, 3];
 const cwd = mkdtempSync(join(tmpdir(), "pericia-bench-"));
 const env = { PATH: process.env.PATH, HOME: cwd };
-const location = locateStore(undefined, cwd);
-mkdirSync(join(cwd, "s"));
-writeFileSync(join(cwd, "s/SKILL.md"), "---\nname: s\ndescription: A skill.\n---\nyes\n");
-writeFileSync(
-  join(cwd, "s/eval.yaml"),
-  "tasks: [{ name: t, instruction: Go., graders: [{ type: output, contains: 'yes' }] }]",
-);
-const command = "cat .agents/skills/*/SKILL.md; true";
-const [seed] = (await evaluate({ path: "s", command, trials: TRIALS }, { cwd, env })).runs;
-
-/** Stores a run that holds the seed's trials once for each of so many tasks. */
-function copyOfSeed(tasks) {
-  const [store, db] = [Store.existing(location), openDatabase(location.database)];
-  const [{ manifest }] = store.find(seed.id);
-  const names = Array.from({ length: tasks }, (_, i) => `t${i}`);
-  const { id } = store.begin(String(tasks), {
-    ...manifest,
-    tasks: names.map((name) => ({ ...manifest.tasks[0], name })),
-  });
-  const sql = `INSERT INTO trials SELECT ?1, replace(name, '"t/', '"' || ?2 || '/'), NULL, finished_at,
-    json_set(summary, '$.task', ?2), detail FROM trials WHERE run = ?3`;
-  db.write(...names.map((name) => [sql, id, name, seed.id]));
-  store.end(id, "finished");
-  for (const open of [store, db]) open.close();
-  return id;
-}
 
 /** Runs in the page: the time of each frame, while it scrolls 40 pixels a frame through the grid. */
 async function scroll(frames) {
@@ -52,7 +23,9 @@ async function scroll(frames) {
   return times.slice(1).map((time, i) => time - times[i]);
 }
 
-const runs = [50, 500].map((tasks) => ({ trials: tasks * TRIALS * 2, id: copyOfSeed(tasks), opens: [], frames: [] }));
+const runs = [];
+for (const trials of [1000, 10_000])
+  runs.push({ trials, id: await storeRun({ cwd, env }, trials), opens: [], frames: [] });
 const studio = await startStudio({ cwd, env });
 const browser = await chromium.launch({ executablePath: which.sync("chromium"), env });
 for (let round = 0; round < ROUNDS; round++) {

@@ -1,5 +1,6 @@
 // Runs the benchmarks in bench/ one after another, and then lists each figure beside its target.
 // Usage: npm run bench -- DATA [NAME...]. docs/figures.md says what the data folder holds.
+// What follows a colon goes to that benchmark, as in features:lint,site.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
@@ -12,6 +13,7 @@ const BENCH = join(import.meta.dirname, "../bench");
 /** The part of the data folder that a benchmark reads, if any. */
 const READS = {
   add: "corpus",
+  features: "corpus",
   harbor: "tasks",
   lint: "corpus",
   "lint-corpus": "corpus",
@@ -26,7 +28,7 @@ const all = readdirSync(BENCH).flatMap((file) => (file.endsWith(".mjs") ? basena
 const [folder, ...chosen] = process.argv.slice(2);
 // npm runs a script in the package's folder, and says where it was called.
 const data = folder && resolve(process.env.INIT_CWD ?? ".", folder);
-if (!data || !existsSync(data) || chosen.some((name) => !all.includes(name))) {
+if (!data || !existsSync(data) || chosen.some((name) => !all.includes(name.split(":")[0]))) {
   console.error(`Usage: npm run bench -- DATA [NAME...]\nDATA is a folder. The names are ${all.join(", ")}.`);
   process.exit(2);
 }
@@ -41,8 +43,9 @@ function locate(part) {
   return find();
 }
 
-async function run(name) {
-  const args = name in READS ? [locate(READS[name])] : [];
+async function run(asked) {
+  const [name, ...words] = asked.split(/[:,]/);
+  const args = [...(name in READS ? [locate(READS[name])] : []), ...words];
   if (args.includes(undefined)) return [`NOT RUN: there is no ${READS[name]} in ${data}`];
   const child = spawn(process.execPath, [join(BENCH, `${name}.mjs`), ...args], { stdio: ["ignore", "pipe", 2] });
   const ended = once(child, "close");

@@ -1,10 +1,11 @@
-// What the benchmarks of growth and faults share: the command line as a child, and a scripted provider.
+// What several benchmarks share: the command line as a child, and a scripted provider.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
 import { PERICIA } from "./measure.mjs";
 
@@ -19,6 +20,10 @@ export function writeSkill(dir, suite) {
   return dir;
 }
 
+export function editOneSkill(dir) {
+  appendFileSync(join(dir, "SKILL.md"), "\nSay what you did.\n");
+}
+
 /** With no variables but PATH and `env`. */
 export function launch(args, cwd, env, nodeFlags = []) {
   const options = { cwd, env: { PATH: process.env.PATH, ...env }, stdio: ["ignore", "pipe", "pipe"] };
@@ -31,6 +36,14 @@ export function launch(args, cwd, env, nodeFlags = []) {
   }
   one.ended = once(child, "close").then(([code]) => Object.assign(one, { code, isOver: true }));
   return one;
+}
+
+/** Waits until what a launched command has printed, its output and then its errors, matches `pattern`. */
+export async function printed(one, pattern) {
+  while (!pattern.test(one.stdout.slice(-1000) + one.stderr)) {
+    if (one.isOver) throw new Error(one.stderr);
+    await sleep(5);
+  }
 }
 
 /** Chat Completions on loopback. `script(body)` gives `{ text }` or `{ call }`, with any `fault`, or `{ status }`. */
