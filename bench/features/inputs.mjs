@@ -41,7 +41,7 @@ export const tasks = suiteInput(100, "tasks", (n) => ({ tasks: times(n, (i) => t
 /** A skill with sections that `improve --shrink` can take out. */
 export const padded = {
   size: 1,
-  unit: "tasks",
+  unit: "task",
   make({ cwd, size }) {
     const skill = writeSkill(join(cwd, "vault"), { tasks: times(size, (i) => taskOf(`t${i}`, 0)) });
     appendFileSync(join(skill, "SKILL.md"), `\n## History\n\n${"The vault is old. ".repeat(40)}\n`);

@@ -14,13 +14,13 @@ import {
 import { dirname, join, sep } from "node:path";
 
 /** NaN is an answer that never holds. */
-type Answer = string | number | boolean | undefined;
-type Question = (subject: string) => Answer;
-type Answers = Map<Question, Map<string, Answer>>;
+type DiskAnswer = string | number | boolean | undefined;
+type DiskQuestion = (subject: string) => DiskAnswer;
+type DiskAnswers = Map<DiskQuestion, Map<string, DiskAnswer>>;
 
 /** Both are set only for the length of a synchronous call. */
 let snapshot: DiskSnapshot | undefined;
-let recorded: Answers | undefined;
+let recorded: DiskAnswers | undefined;
 
 /** The disk as one pass over it finds it. Nothing that the pass reads may be written during it. */
 export class DiskSnapshot {
@@ -45,14 +45,14 @@ export class DiskSnapshot {
 
 /** Results that follow from a key, from `disk` and from `observe`, and from nothing else. */
 export class DiskCache<T> {
-  private known = new Map<string, { value: T; answers: Answers }>();
-  private earlier = new Map<string, { value: T; answers: Answers }>();
+  private known = new Map<string, { value: T; answers: DiskAnswers }>();
+  private earlier = new Map<string, { value: T; answers: DiskAnswers }>();
 
   /** The last result for `key` if each question that it asked gets the same answer now, and else a new one. */
   get(key: string, compute: () => T): T {
     let entry = this.known.get(key) ?? this.earlier.get(key);
     if (!entry || !allHold(entry.answers)) {
-      const answers: Answers = new Map();
+      const answers: DiskAnswers = new Map();
       entry = { value: recording(answers, compute), answers };
     }
     this.known.set(key, entry);
@@ -67,8 +67,8 @@ export class DiskCache<T> {
 }
 
 /** Asks something that `disk` cannot, such as git's opinion. A cache asks it again before it reuses the result. */
-export function observe<T extends Answer>(question: (subject: string) => T, subject: string): T {
-  let answer: Answer = Number.NaN;
+export function observe<T extends DiskAnswer>(question: (subject: string) => T, subject: string): T {
+  let answer: DiskAnswer = Number.NaN;
   try {
     const given = recording(undefined, () => question(subject));
     answer = given;
@@ -78,7 +78,7 @@ export function observe<T extends Answer>(question: (subject: string) => T, subj
   }
 }
 
-function recording<T>(answers: Answers | undefined, work: () => T): T {
+function recording<T>(answers: DiskAnswers | undefined, work: () => T): T {
   const outer = recorded;
   recorded = answers;
   try {
@@ -88,14 +88,14 @@ function recording<T>(answers: Answers | undefined, work: () => T): T {
   }
 }
 
-function note(question: Question, subject: string, answer: Answer): void {
+function note(question: DiskQuestion, subject: string, answer: DiskAnswer): void {
   if (!recorded) return;
-  const all = recorded.get(question) ?? new Map<string, Answer>();
+  const all = recorded.get(question) ?? new Map<string, DiskAnswer>();
   // Two answers to one question mean that the disk changed meanwhile.
   recorded.set(question, all.set(subject, all.has(subject) && all.get(subject) !== answer ? Number.NaN : answer));
 }
 
-function answerTo(question: Question, subject: string): Answer {
+function answerTo(question: DiskQuestion, subject: string): DiskAnswer {
   try {
     return question(subject);
   } catch {
@@ -103,7 +103,7 @@ function answerTo(question: Question, subject: string): Answer {
   }
 }
 
-function allHold(answers: Answers): boolean {
+function allHold(answers: DiskAnswers): boolean {
   return recording(undefined, () => {
     for (const [question, all] of answers)
       for (const [subject, answer] of all) if (answerTo(question, subject) !== answer) return false;
@@ -161,7 +161,7 @@ function listingOf(dir: string): string {
 }
 
 /** What changes whenever a file does. No program can set its ctime, so an edit that keeps the size and mtime shows too. */
-function stampOf(path: string): Answer {
+function stampOf(path: string): DiskAnswer {
   const [link, stats] = [lstat(path)?.isSymbolicLink() ? "link " : "", stat(path)];
   if (!stats || stats.isDirectory()) return `${link}${stats?.mode}`;
   // A second edit within one tick of the disk's clock would leave the same stamp. Some disks count in whole seconds.
@@ -171,7 +171,7 @@ function stampOf(path: string): Answer {
 }
 
 /** The question comes before the read, so an edit between the two is taken for a change. A failure is never kept. */
-function tracked<T>(read: (path: string) => T, question: Question): (path: string) => T {
+function tracked<T>(read: (path: string) => T, question: DiskQuestion): (path: string) => T {
   return (path) => {
     if (recorded) note(question, path, answerTo(question, path));
     try {

@@ -1,7 +1,7 @@
 import { DiskCache, observe } from "../base/disk.ts";
 import type { LintedSkill } from "./index.ts";
 import type { LintPass } from "./pass.ts";
-import type { Surroundings } from "./subject.ts";
+import type { SkillSurroundings } from "./subject.ts";
 
 /**
  * Lets `lintSkills` check again only the skills for which something has changed: a file that the check read or looked
@@ -13,7 +13,11 @@ export class LintCache {
   private pass: LintPass | undefined;
 
   /** A job is plain data, and holds all that `lint` needs besides the disk and the surroundings. */
-  map<Job>(jobs: readonly Job[], lint: (job: Job, around: Surroundings) => LintedSkill, pass: LintPass): LintedSkill[] {
+  map<Job>(
+    jobs: readonly Job[],
+    lint: (job: Job, around: SkillSurroundings) => LintedSkill,
+    pass: LintPass,
+  ): LintedSkill[] {
     this.results.sweep();
     this.names.sweep();
     this.pass = pass;
@@ -21,7 +25,7 @@ export class LintCache {
   }
 
   /** A pass shares these answers among skills, so each skill records them, and not the reads behind them. */
-  private readonly observed: Surroundings = {
+  private readonly observed: SkillSurroundings = {
     hasSkill: (folder, name) => observe((one) => Boolean(this.pass?.hasSkill(folder, one, this.names)), name),
     ignores: {
       within: (dir) => {

@@ -11,7 +11,7 @@ import { applyFixes, canFix } from "./fix.ts";
 import { LintPass } from "./pass.ts";
 import type { Finding } from "./rule.ts";
 import type { Settings } from "./settings.ts";
-import { Subject, type Surroundings } from "./subject.ts";
+import { type SkillSurroundings, Subject } from "./subject.ts";
 
 export { PericiaError } from "../base/error.ts";
 export { LintCache } from "./cache.ts";
@@ -88,7 +88,7 @@ interface LintJob extends Omit<Settings, "ignored"> {
 
 function lintOne(
   { candidate, targets, rules }: LintJob,
-  { fix, ...shared }: { fix?: boolean; list?: FileList } & Surroundings,
+  { fix, ...shared }: { fix?: boolean; list?: FileList } & SkillSurroundings,
 ): LintedSkill {
   const { dir, outer } = candidate;
   let file = candidate.file ?? dir;

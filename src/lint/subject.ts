@@ -14,13 +14,13 @@ import type { Hit } from "./rule.ts";
 const LARGEST_READ = 2 * 1024 * 1024;
 
 /** What a rule may ask of the world besides `disk`. */
-export interface Surroundings {
+export interface SkillSurroundings {
   ignores: Ignores;
   /** Whether a skill of this name lies directly in `folder`. */
   hasSkill(folder: string, name: string): boolean;
 }
 
-interface SubjectOptions extends Surroundings {
+interface SubjectOptions extends SkillSurroundings {
   file: string;
   /** Whether it lies inside another skill. */
   isNested?: boolean;
