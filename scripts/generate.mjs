@@ -2,12 +2,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { commandsPage } from "./generated/commands.mjs";
 import { rulesPage } from "./generated/lint-rules.mjs";
-import { schemaText } from "./generated/schema.mjs";
+import { resultsSchemaText, schemaText } from "./generated/schema.mjs";
 
 const FILES = {
   "docs/reference/commands.md": commandsPage(),
   "docs/reference/lint-rules.md": rulesPage(),
   "schema/eval.schema.json": schemaText(),
+  "schema/results.schema.json": resultsSchemaText(),
 };
 
 for (const [path, text] of Object.entries(FILES)) {

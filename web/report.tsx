@@ -30,7 +30,8 @@ function View({ route: [, id, , name, beside] }: { route: string[] }) {
       <Trial trial={trials[one]} />
     ) : (
       <Empty icon={FileX} title="This trial is not in the file">
-        A report holds up to 50 MB of trials. Read the others with <code>pericia report --trial</code>.
+        A report holds up to 50 MB of trials, and none if it was made from a results.json. Read the others where the run
+        is stored, with <code>pericia report --trial</code>.
       </Empty>
     );
   if (name) return <TrialPage run={view} name={name} beside={beside} show={show} />;

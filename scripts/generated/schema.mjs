@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { resultsSchema } from "../../dist/report/results-schema.js";
 import { isTextValue, suiteSchema } from "../../dist/suite/schema.js";
 
 /** Adds what the reader does before it checks: imports are expanded, and some numbers are taken as text. */
@@ -37,4 +38,9 @@ export function schemaText() {
     },
   };
   return `${JSON.stringify(schema, null, 2)}\n`;
+}
+
+/** It allows fields that it does not name, so that a later release's file still fits. */
+export function resultsSchemaText() {
+  return `${JSON.stringify(z.toJSONSchema(resultsSchema, { target: "draft-7", io: "input" }), null, 2)}\n`;
 }

@@ -15,6 +15,7 @@ const COMMANDS: [names: string[], load: () => Promise<AddCommand>][] = [
   [["improve"], async () => (await import("./commands/improve.ts")).addImprove],
   [["review"], async () => (await import("./commands/review.ts")).addReview],
   [["report", "preview"], async () => (await import("./commands/report.ts")).addReport],
+  [["compare"], async () => (await import("./commands/compare.ts")).addCompare],
   [["note"], async () => (await import("./commands/improve.ts")).addNote],
   [["worker"], async () => (await import("./commands/worker.ts")).addWorker],
   [["prune"], async () => (await import("./commands/prune.ts")).addPrune],

@@ -8,22 +8,16 @@ import { oneLine } from "../base/text.ts";
 export type Place = Omit<Problem, "message">;
 export type Path = readonly PropertyKey[];
 
-const TEXT_LIMIT = 8 * 1024 * 1024;
-const EXPANDED_LIMIT = 4 * TEXT_LIMIT;
+const MB = 1024 * 1024;
+const USUAL_LIMIT = { mb: 8, next: "Split it, or move its data into a workspace file." };
+const EXPANDED_LIMIT = 4 * USUAL_LIMIT.mb * MB;
 const MOST_PROBLEMS = 20;
 
 /** The text of a user's file, with LF line ends and no byte-order mark. */
-export function readText(file: string): string {
+export function readText(file: string, { mb, next } = USUAL_LIMIT): string {
   const stats = disk.stat(file);
-  if (stats && !stats.isFile())
-    throw new PericiaError("usage", `${file} is not a file.`, "Put a text file in its place.");
-  if (stats && stats.size > TEXT_LIMIT) {
-    throw new PericiaError(
-      "usage",
-      `${file} is over the limit of 8 MB.`,
-      "Split it, or move its data into a workspace file.",
-    );
-  }
+  if (stats && !stats.isFile()) throw new PericiaError("usage", `${file} is not a file.`, "Put a text file in its place.");
+  if (stats && stats.size > mb * MB) throw new PericiaError("usage", `${file} is over the limit of ${mb} MB.`, next);
   const bytes = disk.read(file);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");

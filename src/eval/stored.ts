@@ -19,6 +19,10 @@ export interface StoreQuery {
   store?: string;
   /** A run's id, or its start or end. The default is the latest run, with those that were begun with it. */
   run?: string;
+  /** Whether to take a named run with those that were begun with it. */
+  batch?: boolean;
+  /** The whole ids of the runs to take, in place of `run`. */
+  ids?: readonly string[];
   /** Whether to read runs of `triggers`. By default, only when no evaluation fits the query. */
   triggers?: boolean;
 }
@@ -29,6 +33,10 @@ type Reported = "eval" | "triggers";
 export function withRuns<T>(query: StoreQuery, use: (runs: RunHeader<Reported>[], store: Store) => T): T {
   const { run: id } = query;
   const found = withStore(query, (store) => {
+    if (query.ids) {
+      const byId = (one: string) => (["eval", "triggers"] as const).flatMap((kind) => store.headers({ kind, id: one }));
+      return { result: use(query.ids.flatMap(byId), store) };
+    }
     const latest = (kind: Reported) => store.headers({ kind, id, limit: id === undefined ? 1 : undefined });
     const evaluations = query.triggers ? [] : latest("eval");
     const matches = evaluations.length > 0 ? evaluations : latest("triggers");
@@ -37,7 +45,7 @@ export function withRuns<T>(query: StoreQuery, use: (runs: RunHeader<Reported>[]
       const next = `See them with "pericia report --list${evaluations.length > 0 ? "" : " --triggers"}".`;
       throw new PericiaError("usage", `"${id}" could mean ${matches.length} runs.`, next);
     }
-    return match && { result: use(id === undefined ? store.batch(match) : matches, store) };
+    return match && { result: use(id === undefined || query.batch ? store.batch(match) : matches, store) };
   });
   if (found) return found.result;
   const what = query.triggers ? "trigger run" : "run";

@@ -37,6 +37,11 @@ export function cellsOf<T extends Outcome>(trials: readonly T[]): (task: string,
   return (task, arm) => cells.get(arm)?.get(task) ?? [];
 }
 
+/** An attempt that was reused or graded again is still one attempt. */
+export function attemptOf({ attempt, task, arm, finishedAt, agentMs }: TrialSummary): string {
+  return attempt ?? [task, arm, finishedAt, agentMs].join();
+}
+
 export function rewardsOf(trials: readonly Outcome[]): number[] {
   return trials.map((trial) => trial.reward).filter((reward) => reward !== null);
 }

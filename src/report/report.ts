@@ -14,6 +14,7 @@ import { type Health, healthOf } from "./health.ts";
 import type { NeighbourReport } from "./neighbours.ts";
 import { notesOn } from "./notes.ts";
 import { type Taker, takersOf } from "./routing.ts";
+import { RESULTS_VERSION } from "./outputs.ts";
 import type { Skipped } from "./skipped.ts";
 import { plannedOf, stageOf } from "./stage.ts";
 import { subjectsOf, tasksWithSkills } from "./subjects.ts";
@@ -28,6 +29,9 @@ interface Arms {
 }
 
 export interface TaskReport extends Arms, Pick<TaskManifest, "name" | "passAt" | "agent" | "metadata"> {
+  /** As in the manifest. The files of version 0.1.0 lack them. */
+  inputHash?: string;
+  gradingHash?: string;
   lift: Lift | null;
   /** `held` is in how many trials with the skill, or null where the agent cannot tell. */
   loadChecks: { text: string; held: number | null }[];
@@ -49,6 +53,8 @@ export interface RunReport extends Omit<RunHeader, "manifest">, Assessment, Pick
   gate: (Gate & { result: "passed" | "failed" | "unmeasured"; findings: GateFinding[] }) | null;
   /** For a run that may stop early: the trials of each task and arm when it stopped, and the most it would have run. */
   sequential: { trials: number; cap: number } | null;
+  /** The critical value of its intervals. */
+  z: number;
   /** The k of pass@k and pass^k. */
   k: number | null;
   arms: Arms;
@@ -101,7 +107,7 @@ export function reportOf(run: Run<"eval">): RunReport {
 
   const [skills = [], baselineSkills = []] = manifest.arms.map((arm) => arm.skills);
   const tasks = manifest.tasks.map((task, i): TaskReport => {
-    const { name, passAt, agent, metadata } = task;
+    const { name, passAt, agent, metadata, inputHash, gradingHash } = task;
     const pair = pairs.slice(i, i + 1);
     const own = tasksWithSkills(skills) > 0 ? subjectsOf(skills, name).map((skill) => skill.name) : undefined;
     const loads = cell(name, "with").flatMap(({ loaded }) => (loaded ? [loaded] : []));
@@ -110,7 +116,7 @@ export function reportOf(run: Run<"eval">): RunReport {
       return { text, held: loads.length > 0 ? loads.filter(holds).length : null };
     });
     const lift = isMeasured(pair) ? liftOf(pair, stage.z) : null;
-    return { name, passAt, agent, metadata, ...armsFor([task]), lift, loadChecks };
+    return { name, passAt, agent, metadata, inputHash, gradingHash, ...armsFor([task]), lift, loadChecks };
   });
   const assessment = assess(run, stage, counted, harmState(manifest, stage, trials).harmed);
   const arms = armsFor(manifest.tasks);
@@ -133,6 +139,7 @@ export function reportOf(run: Run<"eval">): RunReport {
     sandboxes: unique(manifest.tasks.map((task) => task.sandbox)),
     judges: unique(manifest.tasks.flatMap((task) => task.judges)),
     sequential: manifest.stopping ? { trials: stage.tasks[0]?.trials ?? 0, cap: manifest.tasks[0]?.trials ?? 0 } : null,
+    z: stage.z,
     k,
     arms,
     tasks,
@@ -168,8 +175,11 @@ export interface Evaluation {
   neighbours?: NeighbourReport[];
 }
 
+export type ResultsDocument = { schemaVersion: number } & ((RunReport & Pick<Evaluation, "neighbours">) | Evaluation);
+
 /** The run itself when it is the only thing to tell, and else `{runs, skipped}`. */
-export function toJson(evaluation: Evaluation): (RunReport & Pick<Evaluation, "neighbours">) | Evaluation {
-  const { runs, skipped, neighbours } = evaluation;
-  return runs[0] && runs.length === 1 && skipped.length === 0 ? { ...runs[0], neighbours } : evaluation;
+export function toJson(evaluation: Evaluation): ResultsDocument {
+  const { runs, skipped, library, neighbours, ...unknown } = evaluation;
+  const isAlone = runs.length === 1 && skipped.length === 0 && Object.keys(unknown).length === 0;
+  return { schemaVersion: RESULTS_VERSION, ...(isAlone && runs[0] ? { ...runs[0], neighbours } : evaluation) };
 }

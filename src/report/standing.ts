@@ -4,7 +4,7 @@ import type { Manifest, Run, RunHeader } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../trial/record.ts";
 import { type Assessment, assess } from "./assess.ts";
-import { firstOfEach } from "./cells.ts";
+import { attemptOf, firstOfEach } from "./cells.ts";
 import { harmState } from "./follow-up.ts";
 import { plannedOf, stageOf, withTrials } from "./stage.ts";
 
@@ -40,9 +40,6 @@ export function standingOf(
 function pool(runs: readonly Run<"eval">[]): StandingVerdict {
   const [latest] = runs;
   if (!latest) throw new TypeError("There is no run to pool.");
-  // An attempt that was reused or graded again is still one attempt.
-  const attemptOf = ({ attempt, task, arm, finishedAt, agentMs }: TrialSummary) =>
-    attempt ?? [task, arm, finishedAt, agentMs].join();
   const staged = runs
     // A run that errors left with no score says nothing of the skill.
     .filter((run) => run.trials.some((trial) => trial.reward !== null))

@@ -35,7 +35,7 @@ const GATE_COLOURS = { passed: "green", failed: "red", unmeasured: "yellow", "no
 export interface TerminalOptions extends Terminal {
   cwd: string;
   /** The command line that shows a trial of a run. */
-  showTrial(run: string, trial: string): string;
+  showTrial?(run: string, trial: string): string;
 }
 
 export function renderTerminal(evaluation: Evaluation, options: TerminalOptions): string {
@@ -115,7 +115,7 @@ function addRun(page: Page, run: RunReport, options: TerminalOptions): void {
   page.gap().text(describeSpending(run));
   const [first] = run.trials;
   const example = run.causes[0]?.example ?? (first && trialName(first));
-  if (example) page.text("To read a trial:").command(options.showTrial(run.id, example));
+  if (example && options.showTrial) page.text("To read a trial:").command(options.showTrial(run.id, example));
 }
 
 /** A stack trace says most at its end, and other texts at their start. */

@@ -18,6 +18,11 @@ const selectionSchema = z.object({
 });
 export type Selection = z.infer<typeof selectionSchema>;
 
+/** Whether only some of a suite's tasks or graders were asked for. */
+export function isPartial({ names, filters, notFilters, pattern, graderType }: Selection): boolean {
+  return [names, filters, notFilters, pattern, graderType].some((one) => one?.length);
+}
+
 /** What only the user can allow a trial. No file can, and neither can a job on a queue or a copied store. */
 const grantsSchema = z.object({
   sandbox: z.enum(SANDBOX_KINDS).optional(),
@@ -133,7 +138,7 @@ export type ArmManifest = z.infer<typeof armManifest>;
 const querySchema = z.object({ query: text, shouldTrigger: z.boolean() });
 export type Query = z.infer<typeof querySchema>;
 
-const taskManifest = z.object({
+export const taskManifest = z.object({
   name: text,
   /** For each arm. It is the cap of a run that stops early. */
   trials: z.number(),
@@ -165,7 +170,7 @@ const taskManifest = z.object({
 });
 export type TaskManifest = z.infer<typeof taskManifest>;
 
-const gateSchema = z.object({
+export const gateSchema = z.object({
   /** The mean reward that each task must reach with the skill. */
   threshold: z.number(),
   /** The interval must lie above this lift. */

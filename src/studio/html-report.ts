@@ -1,12 +1,13 @@
 import { VERSION } from "../base/version.ts";
 import { readReport, type StoreQuery, withRuns } from "../eval/stored.ts";
-import type { RunReport } from "../report/report.ts";
+import type { Evaluation, RunReport } from "../report/report.ts";
 import { titleOf } from "../report/wording.ts";
 import { trialName } from "../trial/slot.ts";
+import type { Agreement } from "./agreement.ts";
 import { fileView } from "./changed-files.ts";
 import { pageOf } from "./page.ts";
 import { Project } from "./project.ts";
-import { type RunRow, type RunView, runRow, runView, type TrialView, trialView } from "./run-views.ts";
+import { type RunRow, type RunView, reportView, runRow, runView, type TrialView, trialView } from "./run-views.ts";
 
 /** Characters of trials in full that one file holds. */
 const ROOM = 50_000_000;
@@ -38,6 +39,20 @@ export function renderHtml(query: StoreQuery): string {
       return { row: runRow(project, report), view: runView(project, run, report, store), trials };
     }),
   );
+  return reportPage(reports, runs);
+}
+
+/** The same from a results.json, which holds no trial in full. */
+export function renderResultsHtml({ runs: reports }: Evaluation, { cwd }: { cwd: string }): string {
+  const project = new Project({ cwd, env: {} });
+  const ungraded: Agreement = { of: "graders", gradable: 0, graded: 0, agreed: null, kappa: null, disputed: [] };
+  const runs = reports.map((report) => {
+    return { row: runRow(project, report), view: reportView(project, report, ungraded), trials: {} };
+  });
+  return reportPage(reports, runs);
+}
+
+function reportPage(reports: readonly RunReport[], runs: ReportData["runs"]): string {
   const title = reports[0] && reports.length === 1 ? titleOf(reports[0]) : "Pericia report";
   return pageOf("report", title, { version: VERSION, runs } satisfies ReportData).html;
 }

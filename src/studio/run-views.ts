@@ -47,7 +47,11 @@ export function recordOf(run: Run, store: Store, name: string): TrialRecord {
   throw new PericiaError("usage", `There is no trial "${name}" in this run.`, "Choose one from the run's grid.");
 }
 
-export function runView(project: Project, run: Run, { trials, ...report }: RunReport, store: Store): RunView {
+export function runView(project: Project, run: Run, report: RunReport, store: Store): RunView {
+  return reportView(project, report, agreementOf(run, store.handGrades(run.id)));
+}
+
+export function reportView(project: Project, { trials, ...report }: RunReport, agreement: Agreement): RunView {
   return {
     ...report,
     suite: { ...report.suite, file: project.idOf(report.suite.file) },
@@ -55,7 +59,7 @@ export function runView(project: Project, run: Run, { trials, ...report }: RunRe
     trials: trials.map(({ task, arm, index, status, reward, confirmation }) => {
       return { task, arm, index, status, reward, confirmation };
     }),
-    agreement: agreementOf(run, store.handGrades(run.id)),
+    agreement,
   };
 }
 

@@ -134,7 +134,7 @@ export function addEval(program: Command): void {
   command
     .optionsGroup("Results:")
     .option(...JSON_OUTPUT)
-    .option("--output <dir>", "also write JSON, JUnit, Markdown and benchmark.json files here")
+    .option("--output <dir>", "also write JSON, JUnit, Markdown, HTML and benchmark.json files here")
     .option(...STORE)
     .addOption(new Option("--preview").hideHelp())
     .action(async (dir: string | undefined, flags: EvalFlags) => {
@@ -166,7 +166,7 @@ function evalCommand(dir: string | undefined, flags: EvalFlags): Promise<number>
     if (flags.output !== undefined) checkOutputs(flags.output);
     const evaluation = await evaluate(request, context);
     printEvaluation(evaluation, flags.json ? "json" : "terminal", flags.store);
-    if (flags.output !== undefined) writeOutputs(evaluation, flags.output);
+    if (flags.output !== undefined) await writeOutputs(evaluation, { output: flags.output, store: flags.store });
     if (!signal.aborted) return exitCodeOf(evaluation);
     display.print("The finished trials are saved. Add --resume to run the rest.");
     return EXIT.interrupted;

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { type Command, Option } from "commander";
 import { PericiaError } from "../../base/error.ts";
 import { count } from "../../base/text.ts";
+import { namesResults, readResults } from "../../eval/results-file.ts";
 import type { StoreQuery } from "../../eval/stored.ts";
 import {
   listRuns,
@@ -13,6 +14,7 @@ import {
   writeAtif,
 } from "../../eval/stored.ts";
 import { Page } from "../../report/layout.ts";
+import type { Evaluation } from "../../report/report.ts";
 import { renderTrial } from "../../report/trial.ts";
 import { renderTriggers, triggerSummary, triggerTitle } from "../../report/triggers-terminal.ts";
 import { describeLift, titleOf, verdictLabel } from "../../report/wording.ts";
@@ -35,8 +37,8 @@ export function addReport(program: Command): void {
     .command("report")
     .alias("preview")
     .summary("show a stored run")
-    .description("Shows a stored run, also while it is going.")
-    .argument("[run]", "a run's id, or its start or end (default: the latest)")
+    .description("Shows a stored run, also while it is going, or the runs in a results.json.")
+    .argument("[run]", "a run's id, or its start or end, or a results.json (default: the latest)")
     .addOption(new Option("--trial <task/arm/index>", "show one trial in full").conflicts("list"))
     .addOption(new Option("--list", "list the latest runs").conflicts("format"))
     .addOption(new Option("--triggers", 'show runs of "pericia triggers" instead'))
@@ -57,6 +59,7 @@ export function addReport(program: Command): void {
 
 async function reportCommand(run: string | undefined, flags: ReportFlags): Promise<void> {
   const { store, json, format, trial, list } = flags;
+  if (run !== undefined && namesResults(run, process.cwd())) return reportFile(run, flags);
   const query = { cwd: process.cwd(), store, run, triggers: flags.triggers };
   const terminal = terminalOf(process.stdout);
   if (format === "atif") return reportAtif(query, flags);
@@ -71,17 +74,32 @@ async function reportCommand(run: string | undefined, flags: ReportFlags): Promi
     const record = readTrial(query, trial);
     if (json) printJson(record);
     else process.stdout.write(renderTrial(record, terminal));
-  } else if (list) {
-    const runs = listRuns(query).runs;
-    const page = new Page(terminal);
-    for (const one of runs) {
-      const state = one.status === "finished" ? verdictLabel(one) : one.status;
-      page.text(`${titleOf(one)}: ${state}${one.lift ? `, ${describeLift(one.lift)}` : ""}`, { lead: `${one.id}  ` });
-    }
-    if (json) printJson({ runs: runs.map(({ trials, ...rest }) => rest) });
-    else process.stdout.write(page.toString());
-  } else if (format === "html") process.stdout.write((await import("../../studio/html-report.ts")).renderHtml(query));
+  } else if (list) printRuns(listRuns(query), flags);
+  else if (format === "html") process.stdout.write((await import("../../studio/html-report.ts")).renderHtml(query));
   else printEvaluation(readEvaluation(query), json ? "json" : (format ?? "terminal"), store);
+}
+
+async function reportFile(file: string, flags: ReportFlags): Promise<void> {
+  const { json, format = json ? "json" : "terminal", trial, list, triggers } = flags;
+  if (format === "atif" || trial !== undefined || triggers) {
+    const message = "A results.json holds an evaluation's scores, and no trial in full.";
+    throw new PericiaError("usage", message, "Open the report.html beside it, or name a stored run.");
+  }
+  const where = { cwd: process.cwd() };
+  const evaluation = readResults(file, where);
+  if (list) printRuns(evaluation, flags);
+  else if (format !== "html") printEvaluation(evaluation, format, null);
+  else process.stdout.write((await import("../../studio/html-report.ts")).renderResultsHtml(evaluation, where));
+}
+
+function printRuns({ runs }: Evaluation, { json }: ReportFlags): void {
+  const page = new Page(terminalOf(process.stdout));
+  for (const one of runs) {
+    const state = one.status === "finished" ? verdictLabel(one) : one.status;
+    page.text(`${titleOf(one)}: ${state}${one.lift ? `, ${describeLift(one.lift)}` : ""}`, { lead: `${one.id}  ` });
+  }
+  if (json) printJson({ runs: runs.map(({ trials, ...rest }) => rest) });
+  else process.stdout.write(page.toString());
 }
 
 function reportAtif(query: StoreQuery, { trial, output }: ReportFlags): void {

@@ -13,14 +13,15 @@ import { jsonText, terminalOf } from "../terminal.ts";
 export const REPORT_FORMATS = ["terminal", "json", "junit", "markdown", "benchmark"] as const;
 export type ReportFormat = (typeof REPORT_FORMATS)[number];
 
-function render(evaluation: Evaluation, format: ReportFormat, store?: string): string {
-  const where = store === undefined ? "" : ` --store ${typedWord(store)}`;
+/** `store` is null for runs that are in none. */
+function render(evaluation: Evaluation, format: ReportFormat, store?: string | null): string {
+  const where = store ? ` --store ${typedWord(store)}` : "";
   const showTrial = (run: string, trial: string) =>
     `pericia report ${run.slice(-6)}${where} --trial ${typedWord(trial)}`;
   const cwd = process.cwd();
   switch (format) {
     case "terminal":
-      return renderTerminal(evaluation, { ...terminalOf(process.stdout), cwd, showTrial });
+      return renderTerminal(evaluation, { ...terminalOf(process.stdout), cwd, ...(store !== null && { showTrial }) });
     case "json":
       return jsonText(toJson(evaluation));
     case "junit":
@@ -34,7 +35,7 @@ function render(evaluation: Evaluation, format: ReportFormat, store?: string): s
   }
 }
 
-export function printEvaluation(evaluation: Evaluation, format: ReportFormat, store: string | undefined): void {
+export function printEvaluation(evaluation: Evaluation, format: ReportFormat, store?: string | null): void {
   process.stdout.write(render(evaluation, format, store));
 }
 
@@ -53,9 +54,17 @@ export function checkOutputs(dir: string): void {
   }
 }
 
-export function writeOutputs(evaluation: Evaluation, dir: string, json: unknown = toJson(evaluation)): void {
+export async function writeOutputs(
+  evaluation: Evaluation,
+  { output: dir, store }: { output: string; store?: string },
+  json: unknown = toJson(evaluation),
+): Promise<void> {
   mkdirSync(dir, { recursive: true });
   for (const format of ["json", "junit", "markdown", "benchmark"] as const) {
     writeFileSync(join(dir, OUTPUT_FILES[format]), format === "json" ? jsonText(json) : render(evaluation, format));
   }
+  const { renderHtml, renderResultsHtml } = await import("../../studio/html-report.ts");
+  const query = { cwd: process.cwd(), store, ids: evaluation.runs.map(({ id }) => id) };
+  const html = query.ids.length > 0 ? renderHtml(query) : renderResultsHtml(evaluation, query);
+  writeFileSync(join(dir, OUTPUT_FILES.html), html);
 }

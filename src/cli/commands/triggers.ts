@@ -51,7 +51,7 @@ export function addTriggers(program: Command): void {
   withSandbox(command, "probes")
     .optionsGroup("Results:")
     .option(...JSON_OUTPUT)
-    .option("--output <dir>", "also write JSON, JUnit, Markdown and benchmark.json files here")
+    .option("--output <dir>", "also write JSON, JUnit, Markdown, HTML and benchmark.json files here")
     .option(...STORE)
     .action(async (dir: string | undefined, flags: TriggersFlags) => {
       process.exitCode = await triggersCommand(dir, flags);
@@ -86,7 +86,7 @@ function triggersCommand(path: string | undefined, flags: TriggersFlags): Promis
     const document = runs.length === 1 && skipped.length === 0 ? runs[0] : results;
     if (output !== undefined) {
       const stored = runs.flatMap(({ id }) => readEvaluation({ cwd, store: flags.store, run: id }).runs);
-      writeOutputs({ runs: stored, skipped }, output, document);
+      await writeOutputs({ runs: stored, skipped }, { output, store: flags.store }, document);
     }
     if (json) printJson(document);
     else for (const run of runs) process.stdout.write(`\n${renderTriggers(run, terminalOf(process.stdout))}`);
