@@ -1,7 +1,8 @@
-# The GitHub Action's last step. action.yml sets its variables.
+# The GitHub Action's main step. action.yml sets its variables.
 set -u
 reports=$(mktemp -d "$RUNNER_TEMP/pericia-XXXXXX")
 args=(${INPUT_CHANGED_SINCE:+"--changed-since=$INPUT_CHANGED_SINCE"} ${INPUT_BASELINE:+"--baseline=$INPUT_BASELINE"})
+[ -z "${STORE:-}" ] || args+=("--store=$STORE")
 while read -r line; do
   [ -z "$line" ] || args+=("$line")
 done <<< "$INPUT_ARGS"
@@ -34,6 +35,13 @@ has_tasks() {
   [ -n "$(node "$GITHUB_ACTION_PATH/dist/cli/main.js" eval --list ${args[@]+"${args[@]}"} -- "$INPUT_PATH" 2> /dev/null)" ]
 }
 
+# Keeps the cache small. A store that cannot be opened fails here, and so is not saved again.
+prune() {
+  node --input-type=module -e '
+    const { pruneStore } = await import(process.env.GITHUB_ACTION_PATH + "/dist/store/prune.js");
+    pruneStore({ cwd: ".", store: process.env.STORE, olderThan: 30 });'
+}
+
 # A change that leaves nothing to run needs no key.
 if [ "$GETS_NO_SECRETS" = true ] && ! has_key && has_tasks; then
   evaluate --list || finish invalid 2
@@ -46,6 +54,7 @@ fi
 
 evaluate --ci --output "$reports"
 code=$?
+[ -f "${STORE:-}/runs.db" ] && prune && echo stored=true >> "$GITHUB_OUTPUT"
 case $code in
   0) finish passed 0 ;;
   1) finish failed 1 ;;
