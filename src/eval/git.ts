@@ -66,6 +66,10 @@ export class Repository {
     });
   }
 
+  remoteUrls(): string[] {
+    return this.attempt(["config", "--get-regexp", String.raw`^remote\..*\.url$`])?.match(/(?<=\.url ).+/g) ?? [];
+  }
+
   /** The submodules whose files are not here. */
   absentSubmodules(): string[] {
     return [...this.submodules(["ls-files", "--stage", "-z"]).keys()].filter((path) => !existsSync(join(path, ".git")));

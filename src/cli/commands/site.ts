@@ -12,6 +12,7 @@ interface SiteFlags {
   url?: string;
   title?: string;
   store?: string;
+  installs?: string[];
   include?: string[];
   allowSecrets?: true;
   json?: true;
@@ -24,22 +25,23 @@ export function addSite(program: Command): void {
     .description(
       "Writes a searchable page, an archive and a badge for each skill. A skill that pack would refuse exits 1.",
     )
-    .argument("[dir]", "a folder of skills", ".")
+    .argument("[sources...]", "folders of skills or git addresses; NAME=SOURCE names the publisher (default: .)")
     .option("-o, --out <dir>", "where to write it (default: site)")
     .option("--url <address>", "where it will be served (default: taken from the browser)")
-    .option("--title <text>", "its heading (default: the folder's name)")
+    .option("--title <text>", "its heading (default: the only publisher's name)")
+    .option("--installs <repository>", "count installs in this folder's or git address's lock (repeatable)", repeated)
     .option(...STORE)
     .option("--include <path>", "publish this path or glob although git ignores it (repeatable)", repeated)
     .option("--allow-secrets", "publish text that looks like a key")
     .option(...JSON_OUTPUT)
-    .action(async (dir: string, flags: SiteFlags) => {
-      process.exitCode = await siteCommand(dir, flags);
+    .action(async (sources: string[], flags: SiteFlags) => {
+      process.exitCode = await siteCommand(sources.length > 0 ? sources : ["."], flags);
     });
 }
 
-async function siteCommand(dir: string, { json, ...flags }: SiteFlags): Promise<number> {
+async function siteCommand(sources: string[], { json, ...flags }: SiteFlags): Promise<number> {
   const cwd = process.cwd();
-  const site = await buildSite(dir, { cwd, ...flags });
+  const site = await buildSite(sources, { cwd, env: { ...process.env }, ...flags });
   const { out, skills, notes } = site;
   const refused = skills.filter(({ refusals }) => refusals.length > 0);
   const lines = [

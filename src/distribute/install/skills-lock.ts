@@ -58,13 +58,21 @@ export async function planImport(
   return { plans, failures };
 }
 
+/** Where each skill in a folder's lock came from. One that comes with an npm package has no such place. */
+export function readSkillsLock(root: string, cwd: string): Origin[] {
+  const { skills } = readChecked(join(root, SKILLS_LOCK), lockSchema, cwd);
+  return Object.entries(skills).flatMap(([name, entry]) =>
+    entry.sourceType === "node_modules" ? [] : originOf(name, entry, root, root),
+  );
+}
+
 async function planOne(
   name: string,
   locked: SkillsLockEntry,
   { scope, sources }: InstallSession,
   options: ImportOptions,
 ): Promise<InstallPlan> {
-  const offer = await sources.find(originOf(name, locked, scope), false);
+  const offer = await sources.find(originOf(name, locked, scope.root, scope.machine.home), false);
   const candidate = await candidateOf(offer, name);
   const hasChanged = Boolean(locked.computedHash) && computedHash(candidate.skill.dir) !== locked.computedHash;
   if (hasChanged && !options.allowChanged) {
@@ -106,13 +114,14 @@ async function planOne(
 function originOf(
   skill: string,
   { source, sourceType, sourceUrl, ref, skillPath }: SkillsLockEntry,
-  scope: Scope,
+  root: string,
+  home: string,
 ): Origin {
   const path = folderIn(skillPath);
   if (sourceType === "local") return { type: "folder", url: source.startsWith("/") ? source : `./${source}`, skill };
   const typed =
     sourceUrl ?? (/^git(hub|lab)$/.test(sourceType) && !source.includes(":") ? `${sourceType}:${source}` : source);
-  const { type, url } = parseAddress(typed, resolve(scope.root), scope.machine.home);
+  const { type, url } = parseAddress(typed, resolve(root), home);
   if (sourceType === "well-known") return { type: "site", url: url.replace(/\/\.well-known\/.*/, ""), skill };
   return { type: sourceType.startsWith("git") ? "git" : type, url, ref, path, skill };
 }

@@ -13,8 +13,8 @@ import type { Evidence, Measurable } from "./evidence.ts";
 
 /** A skill as `pack` would ship it. One that `pack` refuses has no files. */
 export interface SiteSkill extends Measurable {
-  /** Its name in addresses. */
-  slug: string;
+  /** Its name in an index, and the folder that it is installed in. */
+  folder: string;
   description: string;
   body: string;
   license: string | undefined;
@@ -32,8 +32,13 @@ export interface SiteSkill extends Measurable {
 
 /** All that the site says of one skill. */
 export interface SiteEntry extends SiteSkill {
+  /** Its name in addresses. That is its `folder`, unless an earlier publisher has a skill of that name. */
+  slug: string;
+  publisher: string;
   audit: InstallReview | undefined;
-  evidence: Evidence | undefined;
+  measurements: Evidence[];
+  /** In how many of the named repositories it is installed. Null where none was named. */
+  installs: number | null;
 }
 
 /** A host that takes any key, so that SKILL.md is published as written whatever `pericia.yaml` packs for. */
@@ -61,7 +66,7 @@ export async function gather(
   );
   return {
     name,
-    slug: folderNameOf(name),
+    folder: folderNameOf(name),
     requires,
     description: isWithheld ? "" : skill.description,
     body: isWithheld ? "" : skill.body,

@@ -8,7 +8,7 @@ import { replaceFile } from "../../skill/write.ts";
 
 /** All that a build can have written. The record may have come with a cloned repository, so it is held to this. */
 const OURS =
-  /^(index\.html|site\.(css|js)|search\.js|\.nojekyll|badges\/[^/]+\.svg|skills\/[^/]+\/index\.html|\.well-known\/agent-skills\/(index\.json|[^/]+\.zip))$/;
+  /^((index|installs)\.html|site\.(css|js)|search\.js|\.nojekyll|badges\/[^/]+\.svg|(skills|publishers)\/[^/]+\/index\.html|publishers\/[^/]+\/\.well-known\/agent-skills\/index\.json|\.well-known\/agent-skills\/(index\.json|[^/]+\.zip))$/;
 
 /** Writes `files` in their order below `out`, a real path, and deletes those that only an earlier build had. */
 export function writeSite(out: string, files: ReadonlyMap<string, string | Uint8Array>): void {
@@ -37,7 +37,8 @@ export function writeSite(out: string, files: ReadonlyMap<string, string | Uint8
   }
   for (const file of all.filter((path) => !files.has(path)).map((path) => join(out, path))) {
     rmSync(file, { force: true });
-    if (existsSync(dirname(file)) && readdirSync(dirname(file)).length === 0) rmdirSync(dirname(file));
+    for (let dir = dirname(file); dir !== out && existsSync(dir) && readdirSync(dir).length === 0; dir = dirname(dir))
+      rmdirSync(dir);
   }
   replaceFile(record, `${[...files.keys()].join("\n")}\n`);
 }

@@ -5,8 +5,10 @@ import { whole } from "../../report/numbers.ts";
 import { describeLift } from "../../report/wording.ts";
 import type { BundledFile } from "../bundle.ts";
 import { isText } from "../install/content.ts";
+import { folderNameOf } from "../install/lock.ts";
 import { reachRows } from "../install/review.ts";
 import { verdictText } from "./badge.ts";
+import { type Evidence, headlineOf } from "./evidence.ts";
 import { html, type Markup, pageOf } from "./html.ts";
 import type { SiteEntry } from "./listing.ts";
 import { anchorOf, renderInstructions } from "./markdown.ts";
@@ -18,39 +20,43 @@ export interface SiteFacts {
   title: string;
   /** Without a final slash. */
   url: string | undefined;
+  /** With only one, the site's first page is its page. */
+  publishers: string[];
+  /** How many were named to count installs in. */
+  repositories: number;
 }
 
 export const archivePathOf = ({ slug }: SiteEntry) => `.well-known/agent-skills/${slug}.zip`;
 
-const verdictTag = ({ evidence }: SiteEntry) =>
+export const publisherPathOf = (publisher: string) => `publishers/${folderNameOf(publisher)}`;
+
+export const verdictTag = (evidence: Evidence | undefined) =>
   html`<span class="tag ${evidence?.verdict ?? "unmeasured"}">${verdictText(evidence)}</span>`;
 
-/** Without an address, the page's script fills in the one that it was loaded from. */
-function command(before: string, { url }: SiteFacts, after: string): Markup {
-  const address = url ?? html`<span data-address>https://this.site</span>`;
-  return html`<div class="command"><code>${before}${address}${after}</code><button type="button" hidden>Copy</button></div>`;
+/** Without an address it is hidden, until the page's script fills in the one that it was loaded from. */
+export function command(before: string, { url }: SiteFacts, after: string): Markup {
+  const address = url ?? html`<span data-address></span>`;
+  return html`<div class="command"${!url && html` hidden`}><code>${before}${address}${after}</code><button type="button" hidden>Copy</button></div>`;
 }
 
-export function indexPage(listings: readonly SiteEntry[], site: SiteFacts): string {
-  const measured = listings.filter(({ evidence }) => evidence).length;
-  const summary = `${count(listings.length, "skill")}, ${measured} measured as published.`;
-  const cards = listings.map((listing) => {
-    const { name, slug, description, tokens, audit, refusals } = listing;
-    const high = audit?.findings.filter(({ severity }) => severity === "high").length ?? 0;
-    return html`<li data-skill="${slug}"><h2><a href="skills/${encodeURIComponent(slug)}/index.html">${name}</a></h2>
-<p>${oneLine(description, 240)}</p>
-<p class="tags">${refusals.length > 0 ? html`<span class="tag hurts">not installable</span>` : verdictTag(listing)}
-${high > 0 && html`<span class="tag hurts">${count(high, "high finding")}</span>`}
-${tokens && html`<span class="muted">about ${count(tokens.catalog + tokens.body, "token")}</span>`}</p></li>
-`;
-  });
-  const body = html`<header><h1>${site.title}</h1><p class="muted">${summary}</p>${command("pericia add ", site, "")}</header>
-<main>
-<input id="search" type="search" placeholder="Search for a task or a name" aria-label="Search the skills" hidden>
-<p id="status" class="muted" role="status"></p>
-<ul id="skills">${cards}</ul>
-</main>`;
-  return pageOf({ title: site.title, description: summary, root: "", body });
+/** What stands in place of the commands while the address is unknown. */
+export function unserved({ url }: SiteFacts): Markup | false {
+  return (
+    !url &&
+    html`<p class="unserved muted">To install, give <code>pericia add</code> the address at which this site is served.</p>`
+  );
+}
+
+/** `root` leads from the page to the top of the site. */
+export function byline({ publisher, installs }: SiteEntry, site: SiteFacts, root: string): Markup[] {
+  const page = `${root}${encodeURI(publisherPathOf(publisher))}/index.html`;
+  const parts = [
+    ...(site.publishers.length > 1 ? [html`by <a href="${page}">${publisher}</a>`] : []),
+    ...(installs === null
+      ? []
+      : [html`installed in ${installs} of ${count(site.repositories, "repository", "repositories")}`]),
+  ];
+  return parts.map((part, i) => html`${i > 0 && " · "}${part}`);
 }
 
 export function skillPage(listing: SiteEntry, site: SiteFacts, published: ReadonlyMap<string, string>): string {
@@ -60,6 +66,7 @@ export function skillPage(listing: SiteEntry, site: SiteFacts, published: Readon
     return html`${i > 0 && ", "}${target ? html`<a href="../${encodeURIComponent(target)}/index.html">${other}</a>` : `${other} (not on this site)`}`;
   };
   const body = html`<header><a href="../../index.html">← ${site.title}</a><h1>${name}</h1><p class="lead">${description}</p>
+<p class="muted">${byline(listing, site, "../../")}</p>
 ${requires.length > 0 && html`<p class="muted">Requires ${requires.map(sibling)}.</p>`}
 ${license && html`<p class="muted">Licence: ${license}</p>`}</header>
 <main class="skill">
@@ -68,7 +75,7 @@ ${license && html`<p class="muted">Licence: ${license}</p>`}</header>
 <section><h2>Verdict</h2>${verdictSection(listing)}</section>
 ${costSection(listing)}${auditSection(listing)}
 ${listing.body && html`<section><h2>Lint</h2>${lint.length > 0 ? lintList(lint) : html`<p>No findings.</p>`}</section>`}
-<section><h2>Badge</h2><p><img src="../../badges/${encodeURIComponent(slug)}.svg" alt="${verdictText(listing.evidence)}"></p>
+<section><h2>Badge</h2><p><img src="../../badges/${encodeURIComponent(slug)}.svg" alt="${verdictText(headlineOf(listing.measurements))}"></p>
 ${command("![pericia](", site, `/badges/${encodeURIComponent(slug)}.svg)`)}</section>
 </aside>
 <article>
@@ -83,27 +90,33 @@ ${files.length > 0 && html`<h2>Files</h2>${fileList(files)}`}
 function installSection(listing: SiteEntry, site: SiteFacts): Markup {
   if (listing.refusals.length > 0)
     return html`<p>It cannot be installed from here until its author corrects this:</p>${lintList(listing.refusals)}`;
-  return html`${command("pericia add ", site, ` --skill ${listing.slug}`)}${command("npx skills add ", site, ` --skill ${listing.slug}`)}
+  const { slug, folder, publisher } = listing;
+  const rest = `${slug === folder ? "" : `/${encodeURI(publisherPathOf(publisher))}`} --skill ${folder}`;
+  return html`${command("pericia add ", site, rest)}${command("npx skills add ", site, rest)}${unserved(site)}
 <p><a href="../../${encodeURI(archivePathOf(listing))}" download>Download the zip</a></p>`;
 }
 
-function verdictSection(listing: SiteEntry): Markup {
-  const { evidence } = listing;
-  if (!evidence)
-    return html`<p>${verdictTag(listing)}</p><p class="muted">No run has compared this exact content with having no skill.</p>`;
-  const { lift, agents, date, runs, tasks, trials, harmed } = evidence;
-  return html`<p>${verdictTag(listing)}</p>
+function verdictSection({ measurements }: SiteEntry): Markup {
+  if (measurements.length === 0)
+    return html`<p>${verdictTag(undefined)}</p><p class="muted">No run has compared this exact content with having no skill.</p>`;
+  const sections = measurements.map((evidence) => {
+    const { lift, agents, date, runs, tasks, trials, harmed, rivals } = evidence;
+    const size = [
+      `${count(trials, "trial")} of ${count(tasks, "task")}`,
+      rivals > 0 && `among ${count(rivals, "other skill")}`,
+      runs > 1 && `pooled from ${runs} runs`,
+    ];
+    return html`<p>${verdictTag(evidence)}</p>
 ${facts([
   ["Lift", describeLift(lift)],
   ["Agent", agents.join(", ")],
   ["Date", date],
-  [
-    runs > 1 ? "Runs" : "Run",
-    `${count(trials, "trial")} of ${count(tasks, "task")}${runs > 1 ? `, pooled from ${runs} runs` : ""}`,
-  ],
+  [runs > 1 ? "Runs" : "Run", size.filter(Boolean).join(", ")],
 ])}
-${harmed > 0 && html`<p class="high">It clearly harms ${count(harmed, "task")}.</p>`}
-<p class="muted">Measured by the publisher on this exact content, against having no skill. Rewards run from 0 to 1.</p>`;
+${harmed > 0 && html`<p class="high">It clearly harms ${count(harmed, "task")}.</p>`}`;
+  });
+  return html`${sections}
+<p class="muted">Measured on this exact content, against having no skill, as the site's maker reports it. Rewards run from 0 to 1.</p>`;
 }
 
 function costSection({ tokens }: SiteEntry): Markup | null {

@@ -9,8 +9,10 @@ const SEARCHED_LENGTH = 4000;
 /** Runs on every page. Each page can be read without it. */
 export const SITE_SCRIPT = `"use strict";
 const root = new URL(".", document.currentScript.src);
-if (root.protocol !== "file:")
+if (root.protocol !== "file:") {
   for (const span of document.querySelectorAll("[data-address]")) span.textContent = root.href.slice(0, -1);
+  for (const part of document.querySelectorAll(".command, .unserved")) part.hidden = part.matches(".unserved");
+}
 
 for (const button of document.querySelectorAll(".command button")) {
   button.hidden = !navigator.clipboard;

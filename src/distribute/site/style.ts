@@ -41,10 +41,14 @@ button { flex: none; padding: 0.3rem 0.6rem; border: 1px solid var(--line); bord
 #skills li { position: relative; display: flex; flex-direction: column; padding: 1rem; }
 #skills li:hover { border-color: var(--link); }
 #skills h2 { margin: 0; font-size: 1.05rem; }
-#skills a { text-decoration: none; }
-#skills a::after { content: ""; position: absolute; inset: 0; }
+#skills h2 a { text-decoration: none; }
+#skills h2 a::after { content: ""; position: absolute; inset: 0; }
+#skills p a { position: relative; }
+#skills .about { margin: 0.1rem 0 0; font-size: 0.85rem; }
+nav { display: flex; flex-wrap: wrap; gap: 0.3rem 1rem; margin: 0.6rem 0; font-size: 0.9rem; }
 #skills p { margin: 0.4rem 0 0.8rem; font-size: 0.9rem; }
-#skills .tags { display: flex; flex-wrap: wrap; gap: 0.5rem; align-items: center; margin: auto 0 0; font-size: 0.85rem; }
+#skills .tags { display: flex; flex-wrap: wrap; gap: 0.5rem; align-items: center; margin: 0.3rem 0 0; font-size: 0.85rem; }
+#skills .description { flex: 1; }
 
 .skill { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1rem 2.5rem; align-items: start; }
 @media (min-width: 60rem) {

@@ -2,10 +2,10 @@ import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
-import { folder, write } from "../../support/cli.ts";
-import { READER, skillFiles, skillText } from "../../support/project.ts";
+import { folder, git, write } from "../../support/cli.ts";
+import { READER, skillFiles, skillText, task } from "../../support/project.ts";
 import { withoutPrivilege } from "../skill/unprivileged.ts";
-import { filesIn, RISKY, skill, workspace } from "./install/world.ts";
+import { filesIn, RISKY, repository, serveFolder, skill, workspace } from "./install/world.ts";
 
 test("a verdict is shown only for the content that was measured", async () => {
   const here = workspace({ ...skillFiles(), "cool/SKILL.md": skill("cool") });
@@ -102,4 +102,91 @@ test.each(["notes.md", "more"])("a skill whose %s cannot be read is left out, an
   const { skills, notes } = JSON.parse(stdout);
   expect(skills.map(({ name }) => name)).toEqual(["b"]);
   expect(notes).toEqual([expect.stringMatching(`^a was skipped.*permission denied.*${path}`)]);
+});
+
+const orderIn = (page: string) => [...page.matchAll(/data-skill="(.*?)"/g)].map(([, slug]) => slug);
+
+test("every agent's verdict is shown, so a later helps hides no hurts, and the list ranks by lift", async () => {
+  const half = task({ graders: ["xyzzy", "never"].map((contains) => ({ type: "output", contains })) });
+  const tasks = (one) => ["a", "b"].map((name) => ({ ...one, name }));
+  const here = workspace({
+    ...skillFiles(tasks(task())),
+    ...skillFiles(tasks(half), {}, "some"),
+    ...skillFiles(tasks(task()), {}, "whole"),
+    "cool/SKILL.md": skill("cool"),
+  });
+  await here.run("eval", "vault", "--trials", "3", "--command", "test -d .agents/skills/vault || echo xyzzy");
+  await here.run("eval", "--trials", "4", "--command", READER, "--rivals", "cool");
+  const { skills } = (await here.run("site", "--json")).json;
+  expect(skills.find(({ name }) => name === "vault")).toMatchObject({
+    evidence: { verdict: "hurts" },
+    measurements: [
+      { verdict: "helps", rivals: 1 },
+      { verdict: "hurts", rivals: 0 },
+    ],
+  });
+  expect(here.read("site/badges/vault.svg")).toContain("hurts -1.00");
+  for (const page of ["index.html", "skills/vault/index.html"])
+    expect(here.read(`site/${page}`)).toMatch(/helps \+1\.00[\s\S]*hurts -1\.00/);
+  expect(orderIn(here.read("site/index.html"))).toEqual(["whole", "some", "cool", "vault"]);
+});
+
+test("the token figure is lint's, and no page has a made-up address", async () => {
+  const here = workspace({ "bake/SKILL.md": skill("bake") });
+  await here.run("site");
+  const [figure] = (await here.run("lint")).said.match(/about \d+ tokens always, \d+ more when loaded/);
+  expect(here.read("site/index.html")).toContain(figure);
+  for (const page of ["index.html", "skills/bake/index.html"]) expect(here.read(`site/${page}`)).not.toMatch(/https?:/);
+});
+
+test("each publisher has a page and an address, also for a name that another has taken", async () => {
+  const theirs = repository({ "bake/SKILL.md": skill("bake", "Their way."), "cool/SKILL.md": skill("cool") });
+  const here = workspace({ "team/skills/bake/SKILL.md": skill("bake", "Our way.") });
+  const { skills } = (await here.run("site", "team/skills", `Café <&> Co=${theirs.url}`, "--json")).json;
+  expect(skills.map(({ publisher, page }) => [publisher, page])).toEqual([
+    ["team", "skills/bake/index.html"],
+    ["Café <&> Co", "skills/café-co~bake/index.html"],
+    ["Café <&> Co", "skills/cool/index.html"],
+  ]);
+  const page = here.read("site/publishers/café-co/index.html");
+  expect([orderIn(page), page.includes("<h1>Café &lt;&amp;&gt; Co</h1>")]).toEqual([["café-co~bake", "cool"], true]);
+
+  const { url } = await serveFolder(join(here.dir, "site"));
+  const [, path] = here.read("site/skills/café-co~bake/index.html").match(/data-address><\/span>(\S*) --skill bake/);
+  for (const [address, text] of [
+    [url, "Our way."],
+    [url + path, "Their way."],
+  ]) {
+    const user = workspace();
+    await user.add(address, "--skill", "bake");
+    expect(user.read(".claude/skills/bake/SKILL.md")).toContain(text);
+  }
+  await here.run("site", "team/skills");
+  expect(here.has("site/publishers")).toBe(false);
+  expect(await here.run("site", "team/skils")).toMatchObject({ code: 2, said: expect.stringContaining("no folder") });
+});
+
+test("installs are counted from the named locks: once a repository, in any version, and only for this skill", async () => {
+  const source = repository({ "bake/SKILL.md": skill("bake"), "cool/SKILL.md": skill("cool") });
+  git(source.dir, "remote", "add", "origin", "git@github.com:Team/skills.git");
+  const [earlier, stranger] = [workspace(), workspace({ "own/bake/SKILL.md": skill("bake", "Another's.") })];
+  await earlier.add(source.dir, "--skill", "cool");
+  await stranger.add("./own", "--skill", "bake");
+  source.commit({ "cool/SKILL.md": skill("cool", "Edited since.") });
+  const entry = { source: "team/skills", sourceType: "github" };
+  const fetched = repository({
+    "skills-lock.json": `\ufeff${JSON.stringify({ version: 1, skills: { cool: entry } })}\r\n`,
+  });
+
+  const here = workspace({ "empty/README.md": "", "broken/pericia-lock.json": "{" });
+  const named = [earlier.dir, join(earlier.dir, "pericia-lock.json"), stranger.dir, fetched.url, "empty"];
+  const args = ["site", source.dir, "--json", ...named.flatMap((one) => ["--installs", one])];
+  expect((await here.run(...args)).json).toMatchObject({
+    skills: [{ installs: 0 }, { installs: 2 }],
+    notes: [expect.stringContaining("empty has no pericia-lock.json")],
+  });
+  expect(orderIn(here.read("site/installs.html"))).toEqual(["cool", "bake"]);
+  expect(here.read("site/skills/cool/index.html")).toContain("installed in 2 of 4 repositories");
+  expect(JSON.stringify(filesIn(join(here.dir, "site")))).not.toContain(earlier.dir);
+  expect((await here.run(...args, "--installs", "broken")).code).toBe(2);
 });

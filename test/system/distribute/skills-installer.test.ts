@@ -45,6 +45,14 @@ test("the real skills installer and pericia add both install from a site, below 
   expect(filesIn(join(ours.dir, ".claude/skills/bake"))).toEqual(bake);
 });
 
+test("the real skills installer installs from a publisher's address", async () => {
+  const author = workspace({ "a/bake/SKILL.md": skill("bake", "First."), "b/bake/SKILL.md": skill("bake", "Second.") });
+  await author.run("site", "a", "b");
+  const [theirs, { url }] = [folder(), await serveFolder(join(author.dir, "site"))];
+  await skillsClient(theirs, "add", `${url}/publishers/b`, "--skill", "bake", "--agent", "codex", "--yes");
+  expect(filesIn(join(theirs, ".agents/skills/bake"))["SKILL.md"]).toContain("Second.");
+});
+
 test("it starts from the lock that the real skills installer wrote", async () => {
   const source = repository({ "skills/bake/SKILL.md": skill("bake"), "skills/bake/metadata.json": "{}" });
   const site = folder();
