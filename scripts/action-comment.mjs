@@ -54,8 +54,8 @@ function commentText() {
 function hasNews() {
   const file = join(env.REPORTS, "results.json");
   if (env.RESULT !== "passed" || !existsSync(file)) return true;
-  const { runs, skipped } = JSON.parse(readFileSync(file, "utf8"));
-  return runs?.length !== 0 || skipped.some(({ why }) => why !== "unchanged");
+  const { runs, skipped, neighbours = [] } = JSON.parse(readFileSync(file, "utf8"));
+  return runs?.length !== 0 || neighbours.length > 0 || skipped.some(({ why }) => why !== "unchanged");
 }
 
 try {

@@ -50,7 +50,8 @@ export function parseResults(document: unknown, name = "The document"): Evaluati
   if (version !== undefined && version !== RESULTS_VERSION)
     throw refuse("has a schemaVersion that Pericia never wrote.");
   const isMany = "runs" in content && "skipped" in content;
-  const { runs, ...rest } = isMany ? content : { runs: [content], skipped: [] };
+  const { neighbours, ...alone } = content;
+  const { runs, ...rest } = isMany ? content : { runs: [alone], skipped: [], neighbours };
   const first = Array.isArray(runs) ? asObject(runs[0]) : {};
   if ("queries" in first) throw refuse('holds the results of "pericia triggers".', "Open the report.html beside it.");
   if (!isMany && !("verdict" in first && "trials" in first))
@@ -61,7 +62,7 @@ export function parseResults(document: unknown, name = "The document"): Evaluati
   const evaluation = { runs: isUnversioned ? runs.map(withLaterFields) : runs, ...rest };
   const [issue] = evaluationSchema.safeParse(evaluation).error?.issues ?? [];
   if (issue) {
-    const place = z.core.toDotPath(issue.path.slice(isMany ? 0 : 2));
+    const place = z.core.toDotPath(issue.path.slice(isMany || issue.path[0] !== "runs" ? 0 : 2));
     throw refuse(`is damaged at ${oneLine(place)}: ${oneLine(issue.message)}.`, "Get it again from where it was made.");
   }
   // The schema's own output would lack the fields that it does not know.
@@ -83,7 +84,7 @@ function withLaterFields(run: unknown): unknown {
   const sequential = runReportSchema.shape.sequential.safeParse(run.sequential).data;
   const looks = sequential ? looksUpTo(sequential.cap) : [];
   const look = looks.find(({ trials }) => trials === sequential?.trials) ?? looks[0];
-  const added = { z: look?.z ?? Z_FIXED, otherTasks: null, ceiling: null, breakdowns: [] };
+  const added = { z: look?.z ?? Z_FIXED, otherTasks: null, ceiling: null, breakdowns: [], takenBy: [] };
   return {
     ...added,
     ...run,

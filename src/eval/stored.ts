@@ -64,7 +64,7 @@ export function readReport(header: RunHeader<Reported>, store: Store) {
 
 export function readEvaluation(query: StoreQuery): Evaluation {
   return withRuns(query, (runs, store) => {
-    const batch = query.run === undefined ? runs[0]?.batch : undefined;
+    const batch = query.run === undefined || query.batch ? runs[0]?.batch : undefined;
     const checks = batch === undefined ? [] : store.headers({ kind: "neighbours", batch });
     const evaluation: Evaluation = { runs: runs.map((run) => readReport(run, store)), skipped: [] };
     if (checks.length > 0) evaluation.neighbours = checks.map((run) => neighbourReportOf(store.withTrials(run)));

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { gateSchema, roleSchema, statusSchema, taskManifest } from "../store/run.ts";
 import { trialSummarySchema } from "../trial/record.ts";
 import { ARMS } from "../trial/slot.ts";
+import { ACTIONS } from "./actions.ts";
 import { RESULTS_VERSION } from "./outputs.ts";
 import type { Evaluation, RunReport } from "./report.ts";
 
@@ -18,6 +19,7 @@ const bound = z.number().min(-ONE).max(ONE);
 const lift = z.object({ estimate: bound, low: bound, high: bound }).meta({ id: "lift" });
 const agent = taskManifest.shape.agent.meta({ id: "agent" });
 const skill = z.object({ name: text, role: roleSchema, hash: text, task: text.optional() });
+const verdict = z.enum(["helps", "hurts", "no-effect", "inconclusive"]).nullable();
 const checks = z.array(z.object({ task: text, check: text }));
 
 const arm = z
@@ -76,7 +78,7 @@ export const runReportSchema = z
     stopReason: text.nullable(),
     startedAt: z.iso.datetime(),
     endedAt: z.iso.datetime().nullable(),
-    verdict: z.enum(["helps", "hurts", "no-effect", "inconclusive"]).nullable(),
+    verdict,
     reason: text,
     lift: lift.nullable().describe("The mean reward with the skill less the baseline's, with its 95% interval."),
     z: z.number().min(1.96).describe("The critical value of its intervals. It is larger for a run that stops early."),
@@ -106,6 +108,7 @@ export const runReportSchema = z
       loaded: tally.nullable(),
       passed: tally,
     }),
+    takenBy: z.array(z.object({ name: text, tasks: z.array(z.object({ task: text, trials: tally, of: tally })) })),
     spent: z.object({ tokens: amount, cost: amount }),
     causes: z.array(
       z.object({
@@ -128,6 +131,41 @@ export const runReportSchema = z
   })
   .meta({ id: "run" }) satisfies z.ZodType<RunReport>;
 
+const reviewedSkill = z.object({
+  name: text,
+  dir: text,
+  action: z.enum(ACTIONS),
+  reason: text,
+  command: text,
+  verdict,
+  lift: lift.nullable(),
+  agent: text.nullable(),
+  run: text.nullable(),
+  runs: tally,
+  stale: z.boolean(),
+  tokens: amount,
+  uses: amount,
+  overlap: z.object({ name: text, similarity: z.number() }).nullable(),
+  lint: z.object({ errors: tally, warnings: tally }).nullable(),
+  audit: z.object({ high: tally, medium: tally, low: tally }).nullable(),
+});
+
+const loads = z.object({ loaded: tally, of: tally });
+const neighbours = z
+  .array(
+    z.object({
+      run: text.nullable(),
+      result: z.enum(["passed", "failed", "unmeasured", "not-checked"]),
+      suspects: texts,
+      thefts: z.array(
+        z.object({ thief: text, victim: text, request: text, before: loads, after: loads.extend({ taken: tally }) }),
+      ),
+      probes: tally,
+      findings: texts,
+    }),
+  )
+  .meta({ id: "neighbours", description: "Whether a changed skill takes others' requests, for each agent and model." });
+
 export const evaluationSchema = z.object({
   runs: z.array(runReportSchema),
   skipped: z.array(
@@ -137,11 +175,13 @@ export const evaluationSchema = z.object({
       message: text.optional(),
     }),
   ),
+  library: z.object({ skills: z.array(reviewedSkill) }).optional(),
+  neighbours: neighbours.optional(),
 }) satisfies z.ZodType<Evaluation>;
 
 export const resultsSchema = z
   .object({ schemaVersion: z.literal(RESULTS_VERSION) })
-  .and(z.union([runReportSchema, evaluationSchema]))
+  .and(z.union([runReportSchema.and(evaluationSchema.pick({ neighbours: true })), evaluationSchema]))
   .meta({
     title: "Pericia results (results.json)",
     description: "One run, or the runs of one command. Later releases may add fields.",

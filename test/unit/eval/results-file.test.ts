@@ -33,6 +33,12 @@ test("fields that this version does not know survive at every depth", () => {
   expect(toJson(parseResults(many))).toEqual(many);
 });
 
+test("a neighbour check beside a single run is read as the evaluation's", () => {
+  const neighbours = [{ run: null, result: "failed", suspects: [], thefts: [], probes: 0, findings: ["It took one."] }];
+  expect(renderMarkdown(parseResults({ ...written(), neighbours }), "/")).toContain("It took one.");
+  expect(() => parseResults({ ...written(), neighbours: [{}] })).toThrow("damaged at neighbours[0].run");
+});
+
 test("a file of version 0.1.0 reads whole, and gets what that version did not work out", () => {
   const [old] = parseResults(RELEASED).runs;
   expect(old).toMatchObject({ ...RELEASED, z: 1.96, skills: [{ role: "subject" }], otherTasks: { high: 1 } });
