@@ -144,7 +144,7 @@ function independentCells(before: RunReport, after: RunReport) {
   const held = new Set(earlier.map(attemptOf));
   const shared = new Set(later.map(attemptOf).filter((attempt) => held.has(attempt)));
   const isOwn = (trial: TrialSummary) => !shared.has(attemptOf(trial));
-  const borrower = before.startedAt > after.startedAt ? "before" : "after";
+  const borrower = Date.parse(before.startedAt) > Date.parse(after.startedAt) ? "before" : "after";
   const cellOf = (task: string, arm: EvalArm): CellPair & { isShared: boolean } => {
     const cells = { before: cellBefore(task, arm), after: cellAfter(task, arm) };
     const own = cells[borrower].filter(isOwn);

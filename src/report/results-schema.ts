@@ -12,6 +12,7 @@ const ONE = 1.000001;
 
 const text = z.string();
 const texts = z.array(text);
+const time = text.refine((written) => Date.parse(written) > 0, "expected a date and time").meta({ format: "date-time" });
 const tally = z.int().min(0);
 const share = z.number().min(0).max(ONE);
 const amount = z.number().min(0).nullable();
@@ -76,8 +77,8 @@ export const runReportSchema = z
     batch: text.describe("Shared by the runs that one command began."),
     status: statusSchema,
     stopReason: text.nullable(),
-    startedAt: z.iso.datetime(),
-    endedAt: z.iso.datetime().nullable(),
+    startedAt: time,
+    endedAt: time.nullable(),
     verdict,
     reason: text,
     lift: lift.nullable().describe("The mean reward with the skill less the baseline's, with its 95% interval."),

@@ -60,6 +60,7 @@ test.each([
   [/pericia triggers/, '{"queries": [], "trials": 3}'],
   [/newer Pericia, in format 2/, '{"schemaVersion": 2}'],
   [/damaged at verdict/, JSON.stringify({ ...written(), verdict: "<b>" })],
+  [/damaged at startedAt/, JSON.stringify({ ...written(), startedAt: "soon" })],
   [/damaged at z/, JSON.stringify({ ...written(), z: 0.1 })],
   [/damaged at id/, JSON.stringify({ ...written(), id: "two words" })],
   [/damaged at trials\[\d+\]\.reward/, JSON.stringify(written()).replace(/"reward":0}/, '"reward":7}')],
