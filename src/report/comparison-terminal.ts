@@ -1,6 +1,6 @@
 import { count, someOf } from "../base/text.ts";
 import { groupBy } from "./cells.ts";
-import type { ComparedRun, Comparison } from "./comparison.ts";
+import type { ComparedRun, RunComparison } from "./comparison.ts";
 import type { ComparisonFinding } from "./comparison-finding.ts";
 import type { Difference } from "./difference.ts";
 import { Page, type Style, type TableCell, type Terminal } from "./layout.ts";
@@ -20,7 +20,7 @@ const COLOURS: Partial<Record<ComparisonFinding, Style>> = {
 
 export interface ComparisonOptions extends Terminal {
   /** The command line that compares two runs, where there is one. */
-  showPair?(comparison: Comparison): string;
+  showPair?(comparison: RunComparison): string;
 }
 
 const labelOf = (finding: ComparisonFinding) => finding.replaceAll("-", " ");
@@ -49,7 +49,7 @@ export function renderComparison({ skills, unpaired }: LibraryComparison, option
   return page.toString();
 }
 
-function addPair(page: Page, comparison: Comparison): void {
+function addPair(page: Page, comparison: RunComparison): void {
   const { skill, before, after, finding, reason, changed, tasks, notes } = comparison;
   page.heading(skill);
   for (const [lead, run] of [
@@ -98,7 +98,7 @@ function addPair(page: Page, comparison: Comparison): void {
   addNotes(page, [...notes, ...(standsOut ? ["Up to one unchanged task in twenty is marked by chance."] : [])]);
 }
 
-function addLibrary(page: Page, skills: readonly Comparison[], { showPair }: ComparisonOptions): void {
+function addLibrary(page: Page, skills: readonly RunComparison[], { showPair }: ComparisonOptions): void {
   page.heading(count(skills.length, "skill"));
   page.text(agentsOf(skills.map(({ before }) => before)).join(", "), { lead: "Before  " });
   page.text(agentsOf(skills.map(({ after }) => after)).join(", "), { lead: "After   " });

@@ -16,7 +16,7 @@ interface Differences {
   liftDifference: Difference | null;
 }
 
-export interface TaskComparison extends Differences {
+interface TaskComparison extends Differences {
   name: string;
   /** `edited`: its input or graders differ. `unverified`: they may. `unscored`: a run has no reward for it. */
   status: "same" | "edited" | "unverified" | "unscored" | "added" | "removed";
@@ -31,7 +31,7 @@ export type ComparedRun = Pick<
   "id" | "batch" | "status" | "startedAt" | "agents" | "verdict" | "measured" | "lift" | "arms"
 > & { skill: string };
 
-export interface Comparison extends Differences {
+export interface RunComparison extends Differences {
   skill: string;
   before: ComparedRun;
   after: ComparedRun;
@@ -63,9 +63,9 @@ const CONDITIONS = {
 const baselineOf = ({ baseline }: RunReport) =>
   baseline && contents(baseline.skills.filter(({ role }) => role === "subject"));
 
-export function compareRuns(before: RunReport, after: RunReport): Comparison {
+export function compareRuns(before: RunReport, after: RunReport): RunComparison {
   const conditions = Object.keys(CONDITIONS) as (keyof typeof CONDITIONS)[];
-  const changed: Comparison["changed"] = conditions.filter((key) => CONDITIONS[key](before) !== CONDITIONS[key](after));
+  const changed: RunComparison["changed"] = conditions.filter((key) => CONDITIONS[key](before) !== CONDITIONS[key](after));
   const { cellOf, shared } = independentCells(before, after);
   // The bound of a run that stopped early allows for its looks, and the larger of the two allows for both.
   const z = Math.max(before.z, after.z);
@@ -154,7 +154,7 @@ function independentCells(before: RunReport, after: RunReport) {
   return { cellOf, shared: shared.size };
 }
 
-function notesOn(comparison: Omit<Comparison, "notes">, hasOtherBaseline: boolean): string[] {
+function notesOn(comparison: Omit<RunComparison, "notes">, hasOtherBaseline: boolean): string[] {
   const { before, after, tasks, changed, shared } = comparison;
   const leftOut = (status: TaskComparison["status"], why: string) => {
     const names = tasks.filter((task) => task.status === status && !task.counted).map(({ name }) => `"${name}"`);

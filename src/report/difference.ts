@@ -6,7 +6,7 @@ import { type BoundedPair, verdictOf } from "../stats/verdict.ts";
 import { boundsOf, type Outcome, rewardsOf } from "./cells.ts";
 
 /** `same`: the interval lies within 0.1 of zero. */
-export type Direction = "better" | "worse" | "same" | "inconclusive";
+type Direction = "better" | "worse" | "same" | "inconclusive";
 
 /** After less before, with a 95% interval. */
 export interface Difference extends Lift {

@@ -2,14 +2,14 @@
 import { basename, dirname } from "node:path";
 import { PericiaError } from "../base/error.ts";
 import { groupBy } from "./cells.ts";
-import { type Comparison, compareRuns } from "./comparison.ts";
+import { type RunComparison, compareRuns } from "./comparison.ts";
 import { COMPARISON_FINDINGS } from "./comparison-finding.ts";
 import type { RunReport } from "./report.ts";
 import { subjectNames } from "./subjects.ts";
 
 export interface LibraryComparison {
   /** Those that call for attention first. */
-  skills: Comparison[];
+  skills: RunComparison[];
   /** The runs that the other side has no match for. */
   unpaired: { skill: string; run: string; side: "before" | "after" }[];
 }
@@ -49,7 +49,7 @@ export function compareEvaluations(before: readonly RunReport[], after: readonly
     }
     for (const [key, run] of was) if (!is.has(key)) result.unpaired.push({ skill, run: run.id, side: "before" });
   }
-  const rank = ({ finding }: Comparison) => COMPARISON_FINDINGS.indexOf(finding);
+  const rank = ({ finding }: RunComparison) => COMPARISON_FINDINGS.indexOf(finding);
   result.skills.sort((a, b) => rank(a) - rank(b) || (a.difference?.estimate ?? 0) - (b.difference?.estimate ?? 0));
   return result;
 }

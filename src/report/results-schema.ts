@@ -12,7 +12,9 @@ const ONE = 1.000001;
 
 const text = z.string();
 const texts = z.array(text);
-const time = text.refine((written) => Date.parse(written) > 0, "expected a date and time").meta({ format: "date-time" });
+const time = text
+  .refine((written) => Date.parse(written) > 0, "expected a date and time")
+  .meta({ format: "date-time" });
 const tally = z.int().min(0);
 const share = z.number().min(0).max(ONE);
 const amount = z.number().min(0).nullable();

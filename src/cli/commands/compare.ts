@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { typedWord } from "../../base/text.ts";
 import { compare } from "../../eval/compare.ts";
-import type { Comparison } from "../../report/comparison.ts";
+import type { RunComparison } from "../../report/comparison.ts";
 import { renderComparison } from "../../report/comparison-terminal.ts";
 import { EXIT } from "../exit.ts";
 import { JSON_OUTPUT, STORE } from "../options.ts";
@@ -49,7 +49,7 @@ function compareCommand(runs: string[], { model, agent, json, ...same }: Compare
     ...(same.store ? ["--store", same.store] : []),
   ];
   const typed = (word: string) => (/^--\w+$|^[\w./-]+,[\w./-]+$/.test(word) ? word : typedWord(word));
-  const showPair = ({ skill }: Comparison) => ["pericia compare", ...[...words, "--skill", skill].map(typed)].join(" ");
+  const showPair = ({ skill }: RunComparison) => ["pericia compare", ...[...words, "--skill", skill].map(typed)].join(" ");
   if (json) printJson(skills.length === 1 && unpaired.length === 0 ? skills[0] : comparison);
   else process.stdout.write(renderComparison(comparison, { ...terminalOf(process.stdout), showPair }));
   return skills.some(({ difference }) => difference) ? EXIT.fine : EXIT.unmeasured;
