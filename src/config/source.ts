@@ -16,7 +16,8 @@ const MOST_PROBLEMS = 20;
 /** The text of a user's file, with LF line ends and no byte-order mark. */
 export function readText(file: string, { mb, next } = USUAL_LIMIT): string {
   const stats = disk.stat(file);
-  if (stats && !stats.isFile()) throw new PericiaError("usage", `${file} is not a file.`, "Put a text file in its place.");
+  if (stats && !stats.isFile())
+    throw new PericiaError("usage", `${file} is not a file.`, "Put a text file in its place.");
   if (stats && stats.size > mb * MB) throw new PericiaError("usage", `${file} is over the limit of ${mb} MB.`, next);
   const bytes = disk.read(file);
   try {

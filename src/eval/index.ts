@@ -8,7 +8,7 @@ export type { CustomGrader, CustomScore, GradedWork } from "../graders/custom.ts
 export type { LibraryReview, ReviewedSkill } from "../report/actions.ts";
 export type { AtifStep, AtifTrajectory } from "../report/atif.ts";
 export { toBenchmark } from "../report/benchmark.ts";
-export { type RunComparison, compareRuns } from "../report/comparison.ts";
+export { compareRuns, type RunComparison } from "../report/comparison.ts";
 export { renderComparison } from "../report/comparison-terminal.ts";
 export { renderJunit } from "../report/junit.ts";
 export { compareEvaluations, type LibraryComparison } from "../report/library-comparison.ts";

@@ -65,7 +65,9 @@ const baselineOf = ({ baseline }: RunReport) =>
 
 export function compareRuns(before: RunReport, after: RunReport): RunComparison {
   const conditions = Object.keys(CONDITIONS) as (keyof typeof CONDITIONS)[];
-  const changed: RunComparison["changed"] = conditions.filter((key) => CONDITIONS[key](before) !== CONDITIONS[key](after));
+  const changed: RunComparison["changed"] = conditions.filter(
+    (key) => CONDITIONS[key](before) !== CONDITIONS[key](after),
+  );
   const { cellOf, shared } = independentCells(before, after);
   // The bound of a run that stopped early allows for its looks, and the larger of the two allows for both.
   const z = Math.max(before.z, after.z);

@@ -2,7 +2,7 @@
 import { basename, dirname } from "node:path";
 import { PericiaError } from "../base/error.ts";
 import { groupBy } from "./cells.ts";
-import { type RunComparison, compareRuns } from "./comparison.ts";
+import { compareRuns, type RunComparison } from "./comparison.ts";
 import { COMPARISON_FINDINGS } from "./comparison-finding.ts";
 import type { RunReport } from "./report.ts";
 import { subjectNames } from "./subjects.ts";

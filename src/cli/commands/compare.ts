@@ -49,7 +49,8 @@ function compareCommand(runs: string[], { model, agent, json, ...same }: Compare
     ...(same.store ? ["--store", same.store] : []),
   ];
   const typed = (word: string) => (/^--\w+$|^[\w./-]+,[\w./-]+$/.test(word) ? word : typedWord(word));
-  const showPair = ({ skill }: RunComparison) => ["pericia compare", ...[...words, "--skill", skill].map(typed)].join(" ");
+  const showPair = ({ skill }: RunComparison) =>
+    ["pericia compare", ...[...words, "--skill", skill].map(typed)].join(" ");
   if (json) printJson(skills.length === 1 && unpaired.length === 0 ? skills[0] : comparison);
   else process.stdout.write(renderComparison(comparison, { ...terminalOf(process.stdout), showPair }));
   return skills.some(({ difference }) => difference) ? EXIT.fine : EXIT.unmeasured;
