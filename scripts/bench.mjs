@@ -17,6 +17,7 @@ const READS = {
   harbor: "tasks",
   lint: "corpus",
   "lint-corpus": "corpus",
+  review: "corpus",
   routing: "routing",
   scale: "corpus",
   suites: "repositories",

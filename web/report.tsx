@@ -3,6 +3,7 @@ import { FileX } from "lucide-react";
 import type { ReportData } from "../src/studio/html-report.ts";
 import { Boundary, embedded, mount } from "./mount.tsx";
 import { href, useRoute } from "./route.ts";
+import { LibraryTable, NeighbourChecks } from "./run/library.tsx";
 import { nameOf, Overview, RunFacts } from "./run/overview.tsx";
 import { RunTable } from "./run/table.tsx";
 import { Trial, TrialPage } from "./run/trial.tsx";
@@ -10,17 +11,21 @@ import { Brand, ThemeButton } from "./ui/brand.tsx";
 import { Head } from "./ui/parts.tsx";
 import { Empty } from "./ui/states.tsx";
 
-const { runs, version } = embedded<ReportData>();
+const { runs, version, library, neighbours = [] } = embedded<ReportData>();
 
 function View({ route: [, id, , name, beside] }: { route: string[] }) {
   const run = runs.length === 1 ? runs[0] : runs.find(({ row }) => row.id === id);
   if (!run) {
     return (
       <div className="page">
-        <Head title="Runs" />
-        <div className="card list">
-          <RunTable runs={runs.map(({ row }) => row)} />
-        </div>
+        <Head title={library ? "Skills" : "Runs"} />
+        <NeighbourChecks checks={neighbours} />
+        {library && <LibraryTable library={library} />}
+        {runs.length > (library?.skills.length ?? 0) && (
+          <div className="card list">
+            <RunTable runs={runs.map(({ row }) => row)} />
+          </div>
+        )}
       </div>
     );
   }
@@ -42,6 +47,7 @@ function View({ route: [, id, , name, beside] }: { route: string[] }) {
         trail={runs.length > 1 ? [["Runs", href("runs")]] : []}
         about={<RunFacts run={view} />}
       />
+      {runs.length === 1 && <NeighbourChecks checks={neighbours} />}
       <Overview run={view} />
     </div>
   );

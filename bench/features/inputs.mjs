@@ -1,7 +1,10 @@
 // The inputs of the rows. Each has its usual `size`, and `make` writes one of a given size into `cwd`.
 import { appendFileSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { stringify } from "yaml";
 import { addSkills } from "../../dist/distribute/install/index.js";
+import { shippedHash } from "../../dist/eval/review/history.js";
+import { GitIgnores } from "../../dist/skill/ignored.js";
 import { readSkill } from "../../dist/skill/read.js";
 import { surveySkills } from "../../dist/skill/survey.js";
 import { storeRun } from "../support/stored-run.mjs";
@@ -90,6 +93,24 @@ function copyOf({ corpus, size, scratch }) {
 
 /** A project with a folder `skills`. Rows share it, so whatever they write goes to their own `env.HOME`. */
 export const skills = { size: 100, unit: "skills", make: copyOf };
+
+const libraries = new Map();
+/** A project whose skills each have a suite, and a stored run of 100 trials. */
+export const measured = {
+  ...skills,
+  async make({ corpus, size, scratch, env }) {
+    if (libraries.has(size)) return libraries.get(size);
+    const cwd = join(scratch, `measured-${size}`);
+    const subjects = realSkills(corpus, size).map(({ dir: from, name, description }) => {
+      const [dir, file] = [join(cwd, "skills", name), join(cwd, "skills", name, "eval.yaml")];
+      cpSync(from, dir, { recursive: true });
+      writeFileSync(file, stringify({ tasks: times(10, (i) => taskOf(`t${i}`, 1)) }));
+      return { name, description, dir, file, hash: shippedHash(readSkill(dir), new GitIgnores()) };
+    });
+    await storeRun({ cwd, env }, 100, subjects);
+    return libraries.set(size, { cwd, first: subjects[0].dir }).get(size);
+  },
+};
 
 /** An empty project, and a `source` to install from. */
 export const source = {

@@ -266,6 +266,24 @@ export const ROWS = [
     },
   ],
   [
+    "review",
+    input.measured,
+    {
+      cli: cli("review skills --json", skills),
+      library: library("pericia/eval", async (m, at) => (await m.reviewLibrary({ path: "skills" }, at)).skills.length),
+    },
+  ],
+  [
+    "compare",
+    input.stored,
+    {
+      cli: cli(
+        ({ id }) => `compare ${id} ${id} --json`,
+        ({ tasks }) => 10 * tasks.length,
+      ),
+    },
+  ],
+  [
     "report as ATIF",
     input.stored,
     {

@@ -12,7 +12,7 @@ export { compareRuns, type RunComparison } from "../report/comparison.ts";
 export { renderComparison } from "../report/comparison-terminal.ts";
 export { renderJunit } from "../report/junit.ts";
 export { compareEvaluations, type LibraryComparison } from "../report/library-comparison.ts";
-export { renderReview } from "../report/library-wording.ts";
+export { renderReview } from "../report/library-terminal.ts";
 export { renderMarkdown } from "../report/markdown.ts";
 export type { NeighbourReport } from "../report/neighbours.ts";
 export { type Evaluation, type RunReport, toJson } from "../report/report.ts";

@@ -80,8 +80,3 @@ export function unmeasuredTasks(suites: readonly Suite[], { names, filters, patt
     leftOut.map(({ file, message }): Skipped => ({ dir: file, why: "invalid", message })),
   );
 }
-
-/** Whether only some of a suite's tasks or graders were chosen. */
-export function isPartial({ names, filters, notFilters, pattern, graderType }: Selection): boolean {
-  return [names, filters, notFilters, pattern, graderType].some((one) => one?.length);
-}

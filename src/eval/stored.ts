@@ -6,7 +6,7 @@ import { type AtifTrajectory, toAtif } from "../report/atif.ts";
 import { saveAtif } from "../report/atif-files.ts";
 import { isOfLibrary, libraryOf } from "../report/library.ts";
 import { neighbourReportOf } from "../report/neighbours.ts";
-import { type Evaluation, reportOf } from "../report/report.ts";
+import { type Evaluation, type RunReport, reportOf } from "../report/report.ts";
 import { asEvaluation, type TriggerReport, triggerReportOf } from "../report/triggers.ts";
 import { locateStore } from "../store/location.ts";
 import type { RunHeader } from "../store/run.ts";
@@ -63,13 +63,22 @@ export function readReport(header: RunHeader<Reported>, store: Store) {
 }
 
 export function readEvaluation(query: StoreQuery): Evaluation {
-  return withRuns(query, (runs, store) => {
-    const batch = query.run === undefined || query.batch ? runs[0]?.batch : undefined;
-    const checks = batch === undefined ? [] : store.headers({ kind: "neighbours", batch });
-    const evaluation: Evaluation = { runs: runs.map((run) => readReport(run, store)), skipped: [] };
-    if (checks.length > 0) evaluation.neighbours = checks.map((run) => neighbourReportOf(store.withTrials(run)));
-    return isOfLibrary(evaluation) ? { ...evaluation, library: libraryOf(evaluation, query) } : evaluation;
-  });
+  return withRuns(query, (runs, store) =>
+    evaluationOf(
+      runs.map((run) => readReport(run, store)),
+      query,
+      store,
+    ),
+  );
+}
+
+/** Stored runs, with the table and the check of neighbours that their command gave. */
+export function evaluationOf(runs: RunReport[], query: StoreQuery, store: Store): Evaluation {
+  const batch = query.run === undefined || query.batch ? runs[0]?.batch : undefined;
+  const checks = batch === undefined ? [] : store.headers({ kind: "neighbours", batch });
+  const evaluation: Evaluation = { runs, skipped: [] };
+  if (checks.length > 0) evaluation.neighbours = checks.map((run) => neighbourReportOf(store.withTrials(run)));
+  return isOfLibrary(evaluation) ? { ...evaluation, library: libraryOf(evaluation, query) } : evaluation;
 }
 
 /** The latest evaluations, newest first. */

@@ -8,7 +8,7 @@ import type { RoutingFault } from "./routing.ts";
 
 /** Worst first. */
 export const ACTIONS = ["fix", "retire", "measure", "keep"] as const;
-export type Action = (typeof ACTIONS)[number];
+type Action = (typeof ACTIONS)[number];
 
 /** What can be known of a skill without a run. Null was not looked at. */
 export interface SkillState {

@@ -25,7 +25,7 @@ type ContestedRequest = Pick<TaskManifest, "name" | "trials" | "query" | "contes
 type NeighbourDesign = { tasks: readonly ContestedRequest[] };
 
 /** A confirmed loss of requests. The counts are of fresh probes, of those requests that were first seen to be taken. */
-export interface Theft {
+interface Theft {
   thief: string;
   victim: string;
   request: string;

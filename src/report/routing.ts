@@ -14,7 +14,7 @@ export interface Taker {
 }
 
 /** The scored trials with the skill in which loads could be seen. */
-export function seenTrials(trials: readonly TrialSummary[]): TrialSummary[] {
+function seenTrials(trials: readonly TrialSummary[]): TrialSummary[] {
   return trials.filter(
     ({ arm, reward, loaded, confirmation }) => arm === "with" && reward !== null && loaded && !confirmation,
   );

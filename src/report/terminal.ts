@@ -4,7 +4,7 @@ import type { Lift } from "../stats/lift.ts";
 import { trialName } from "../trial/slot.ts";
 import { breakdownTables } from "./breakdown-wording.ts";
 import { Page, type Terminal } from "./layout.ts";
-import { addLibrary } from "./library-wording.ts";
+import { addLibrary } from "./library-terminal.ts";
 import type { Evaluation, RunReport } from "./report.ts";
 import { describeSkipped } from "./skipped.ts";
 import {

@@ -1,5 +1,5 @@
 import { VERSION } from "../base/version.ts";
-import { readReport, type StoreQuery, withRuns } from "../eval/stored.ts";
+import { evaluationOf, readReport, type StoreQuery, withRuns } from "../eval/stored.ts";
 import type { Evaluation, RunReport } from "../report/report.ts";
 import { titleOf } from "../report/wording.ts";
 import { trialName } from "../trial/slot.ts";
@@ -12,13 +12,16 @@ import { type RunRow, type RunView, reportView, runRow, runView, type TrialView,
 /** Characters of trials in full that one file holds. */
 const ROOM = 50_000_000;
 
-export interface ReportData {
+export interface ReportData extends Pick<Evaluation, "library" | "neighbours"> {
   version: string;
   runs: { row: RunRow; view: RunView; trials: Record<string, TrialView> }[];
 }
 
-/** A stored run, with those that were begun with it, as one file that needs no server and no network. */
-export function renderHtml(query: StoreQuery): string {
+/**
+ * A stored run, with those that were begun with it, as one file that needs no server and no network. `evaluation` is what
+ * their command gave, which knows more of the skills than the store does.
+ */
+export function renderHtml(query: StoreQuery, evaluation?: Evaluation): string {
   const project = new Project({ ...query, env: {} });
   const reports: RunReport[] = [];
   const runs = withRuns(query, (headers, store) =>
@@ -39,20 +42,21 @@ export function renderHtml(query: StoreQuery): string {
       return { row: runRow(project, report), view: runView(project, run, report, store), trials };
     }),
   );
-  return reportPage(reports, runs);
+  const whole = evaluation ?? withRuns(query, (_, store) => evaluationOf(reports, query, store));
+  return reportPage(whole, runs);
 }
 
 /** The same from a results.json, which holds no trial in full. */
-export function renderResultsHtml({ runs: reports }: Evaluation, { cwd }: { cwd: string }): string {
+export function renderResultsHtml(evaluation: Evaluation, { cwd }: { cwd: string }): string {
   const project = new Project({ cwd, env: {} });
   const ungraded: Agreement = { of: "graders", gradable: 0, graded: 0, agreed: null, kappa: null, disputed: [] };
-  const runs = reports.map((report) => {
+  const runs = evaluation.runs.map((report) => {
     return { row: runRow(project, report), view: reportView(project, report, ungraded), trials: {} };
   });
-  return reportPage(reports, runs);
+  return reportPage(evaluation, runs);
 }
 
-function reportPage(reports: readonly RunReport[], runs: ReportData["runs"]): string {
+function reportPage({ runs: reports, library, neighbours }: Evaluation, runs: ReportData["runs"]): string {
   const title = reports[0] && reports.length === 1 ? titleOf(reports[0]) : "Pericia report";
-  return pageOf("report", title, { version: VERSION, runs } satisfies ReportData).html;
+  return pageOf("report", title, { version: VERSION, runs, library, neighbours } satisfies ReportData).html;
 }

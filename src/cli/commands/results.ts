@@ -65,6 +65,6 @@ export async function writeOutputs(
   }
   const { renderHtml, renderResultsHtml } = await import("../../studio/html-report.ts");
   const query = { cwd: process.cwd(), store, ids: evaluation.runs.map(({ id }) => id) };
-  const html = query.ids.length > 0 ? renderHtml(query) : renderResultsHtml(evaluation, query);
+  const html = query.ids.length > 0 ? renderHtml(query, evaluation) : renderResultsHtml(evaluation, query);
   writeFileSync(join(dir, OUTPUT_FILES.html), html);
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { reviewLibrary } from "../../eval/review/index.ts";
-import { renderReview } from "../../report/library-wording.ts";
+import { renderReview } from "../../report/library-terminal.ts";
 import { JSON_OUTPUT, STORE } from "../options.ts";
 import { printJson, terminalOf } from "../terminal.ts";
 

@@ -13,10 +13,9 @@ import { contentHash } from "../../skill/files.ts";
 import type { GitIgnores } from "../../skill/ignored.ts";
 import type { Skill } from "../../skill/read.ts";
 import { listShippedFiles } from "../../skill/shipped.ts";
-import { type Manifest, ofKind, type RunHeader, skillsWith } from "../../store/run.ts";
+import { isPartial, type Manifest, ofKind, type RunHeader, skillsWith } from "../../store/run.ts";
 import type { Store } from "../../store/store.ts";
 import type { Suite } from "../../suite/suite.ts";
-import { isPartial } from "../select.ts";
 import { writtenHash } from "../written-hash.ts";
 
 /** The skills that a result rests on, each with the description that it had. */
@@ -160,7 +159,7 @@ function flagsOf({ settings: { agent, model, command } }: Manifest): string {
 }
 
 /** The hash that a run would give the skill now. */
-function shippedHash(skill: Skill, ignores: GitIgnores): string {
+export function shippedHash(skill: Skill, ignores: GitIgnores): string {
   const { files } = listShippedFiles(skill, withheldBySuite(skill.dir, skill.dir), { ignores });
   return contentHash(files.map((file) => ({ ...file, hash: sha256(readFileSync(file.source)) })));
 }

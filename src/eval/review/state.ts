@@ -3,10 +3,11 @@ import { resolve } from "node:path";
 import { auditSkills } from "../../audit/index.ts";
 import { realPathOf } from "../../base/paths.ts";
 import { lintSkills } from "../../lint/index.ts";
+import { LintPass } from "../../lint/pass.ts";
 import type { SkillState } from "../../report/actions.ts";
 import type { Evaluation } from "../../report/report.ts";
 import { similarPairs } from "../../runtime/search/overlap.ts";
-import { inspectSkill, type Skill } from "../../skill/read.ts";
+import { readSkill, type Skill } from "../../skill/read.ts";
 
 /** With one of these, no host lists the skill. */
 const FATAL = ["unreadable", "bad-frontmatter", "missing-field", "misplaced-skill-file"];
@@ -23,7 +24,8 @@ export interface SurveyedSkill {
 
 /** Every skill that `lint` would check there, with its findings and its overlap. */
 export async function surveyLibrary(folder: string, cwd: string): Promise<SurveyedSkill[]> {
-  const { skills: linted } = await lintSkills([folder], { cwd });
+  const pass = new LintPass(cwd);
+  const { skills: linted } = await lintSkills([folder], { cwd, pass });
   const all = linted.map(({ dir, name, findings, tokens }): SurveyedSkill => {
     const having = (severity: string) => findings.filter((finding) => finding.severity === severity).length;
     const fatal = findings.find(({ rule, severity }) => severity === "error" && FATAL.includes(rule));
@@ -32,7 +34,7 @@ export async function surveyLibrary(folder: string, cwd: string): Promise<Survey
     return {
       name,
       dir: real,
-      skill: tokens && fatal?.rule !== "misplaced-skill-file" ? inspectSkill(real).skill : undefined,
+      skill: tokens && fatal?.rule !== "misplaced-skill-file" ? pass.snapshot.run(() => readSkill(real)) : undefined,
       state: { tokens: tokens?.catalog ?? null, uses: null, overlap: null, lint, audit: null },
       broken: fatal && `It does not load. ${fatal.message}`,
     };

@@ -170,7 +170,10 @@ describe("a grader of your own", () => {
 
   test("lets a baseline be reused only if it has a version", async () => {
     const reused = async (more) => {
-      const [cwd, request] = [project(), { agents: [reader], trials: 5, graders: [{ name: "g", grade: () => 1, ...more }] }];
+      const [cwd, request] = [
+        project(),
+        { agents: [reader], trials: 5, graders: [{ name: "g", grade: () => 1, ...more }] },
+      ];
       await run(request, cwd);
       return (await run(request, cwd)).trials.filter((trial) => trial.reusedFrom).length;
     };

@@ -39,6 +39,7 @@ test("a new skill that takes a neighbour's requests fails the gate, though it ha
   expect(said).toMatch(/greedy takes the requests of oak, such as "Open drawer \d of the cabinet oak\."/);
   const written = (name) => readFileSync(join(dir, "out", name), "utf8");
   expect(written("report.md")).toMatch(/^## Gate failed\n\n- greedy takes the requests of oak/);
+  expect(written("report.html")).toContain("greedy takes the requests of oak");
   expect(written("junit.xml")).toContain('<failure message="greedy takes');
   expect(JSON.parse(written("results.json")).neighbours).toMatchObject([
     { result: "failed", thefts: [{ thief: "greedy", victim: "oak", before: { loaded: 8 }, after: { loaded: 0 } }] },

@@ -35,7 +35,8 @@ test("an earlier version that was measured is reused under a gate, from a store 
   for (const args of [["init"], ["add", "."], ["commit", "-m", "Old"]]) git(dir, ...args);
   const tools = folder({ tool: "#!/bin/sh\n" });
   const env = { ...server.env.compatible, PATH: `${tools}:${PATH}` };
-  const run = async (...more) => (await pericia(dir, ["eval", "vault", "--json", "--model", "compatible/m", ...more], env)).json;
+  const run = async (...more) =>
+    (await pericia(dir, ["eval", "vault", "--json", "--model", "compatible/m", ...more], env)).json;
   const first = await run();
   cpSync(join(dir, ".pericia"), join(dir, "restored"), { recursive: true });
   // A new runner has installed the same programs at another time.

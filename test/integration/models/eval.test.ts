@@ -165,7 +165,10 @@ test("a cap stops the run cleanly, resuming finishes it, and the next run is est
   expect([code, json.verdict, server.requests.length]).toEqual([0, "helps", 12]);
 
   const next = await pericia(dir, args(...model, "--fresh", "--max-tokens", "1"), server.env.openai);
-  expect([next.code, next.said]).toEqual([3, expect.stringMatching(/least: 4 trials, 600,000 tokens, \$1\.50, .* likely: 8 trials, .* most: 22 trials/)]);
+  expect([next.code, next.said]).toEqual([
+    3,
+    expect.stringMatching(/least: 4 trials, 600,000 tokens, \$1\.50, .* likely: 8 trials, .* most: 22 trials/),
+  ]);
   const unpriced = await pericia(dir, args(...MODEL, "--max-cost", "1"), server.env.compatible);
   expect([unpriced.code, unpriced.said]).toEqual([
     2,

@@ -24,7 +24,11 @@ async function stuckAfterFour(mark: string, ...more: string[]) {
   });
   const dir = project();
   const env = { ...server.env.compatible, TMPDIR: folder() };
-  const running = start(dir, ["eval", "vault", "--json", "--model", "compatible/m", "--parallel", "1", "--trials", "5", ...more], env);
+  const running = start(
+    dir,
+    ["eval", "vault", "--json", "--model", "compatible/m", "--parallel", "1", "--trials", "5", ...more],
+    env,
+  );
   await expect.poll(() => processesWith(mark).length, { timeout: 60_000 }).toBeGreaterThan(1);
   return { server, dir, env, running };
 }
