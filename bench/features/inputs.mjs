@@ -3,10 +3,12 @@ import { appendFileSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFile
 import { basename, join } from "node:path";
 import { stringify } from "yaml";
 import { addSkills } from "../../dist/distribute/install/index.js";
-import { shippedHash } from "../../dist/eval/review/history.js";
+import { shippedHash } from "../../dist/eval/review/changes.js";
+import { writtenHash } from "../../dist/eval/written-hash.js";
 import { GitIgnores } from "../../dist/skill/ignored.js";
 import { readSkill } from "../../dist/skill/read.js";
 import { surveySkills } from "../../dist/skill/survey.js";
+import { readSuite } from "../../dist/suite/read.js";
 import { storeRun } from "../support/stored-run.mjs";
 import { writeSkill } from "../support/world.mjs";
 
@@ -105,7 +107,11 @@ export const measured = {
       const [dir, file] = [join(cwd, "skills", name), join(cwd, "skills", name, "eval.yaml")];
       cpSync(from, dir, { recursive: true });
       writeFileSync(file, stringify({ tasks: times(10, (i) => taskOf(`t${i}`, 1)) }));
-      return { name, description, dir, file, hash: shippedHash(readSkill(dir), new GitIgnores()) };
+      const hashes = {
+        hash: shippedHash(readSkill(dir), new GitIgnores()),
+        writtenHash: writtenHash(readSuite(file, cwd)),
+      };
+      return { name, description, dir, file, ...hashes };
     });
     await storeRun({ cwd, env }, 100, subjects);
     return libraries.set(size, { cwd, first: subjects[0].dir }).get(size);

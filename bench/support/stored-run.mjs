@@ -26,10 +26,10 @@ export async function storeRun({ cwd, env }, trials, skills = [{}]) {
   const tasks = Array.from({ length: trials / records.length }, (_, i) => ({ ...manifest.tasks[0], name: `t${i}` }));
   const [own, baseline] = manifest.arms;
   let id;
-  for (const { file = manifest.suite.file, ...skill } of skills) {
+  for (const { file = manifest.suite.file, writtenHash, ...skill } of skills) {
     const arms = [{ ...own, skills: [{ ...own.skills[0], ...skill }] }, baseline];
     const suite = { ...manifest.suite, file };
-    ({ id } = store.begin(String(trials), { ...manifest, suite, arms, tasks, writtenHash: undefined }));
+    ({ id } = store.begin(String(trials), { ...manifest, suite, arms, tasks, writtenHash }));
     store.db.transaction(() => {
       for (const { name } of tasks)
         for (const record of records)

@@ -85,8 +85,11 @@ export class BranchChange {
     const touched = now.filter(({ dir }) => this.touches([dir, realPathOf(dir)]));
     if (touched.length === 0 || now.length < 2) return undefined;
     const then = discoverSkills([join(this.copy(), relative(root, folder))]).skills;
-    const before = touched.flatMap(({ name, description }) => {
-      const old = then.filter((one) => one.name === name && invocation(one.frontmatter).modelInvocable);
+    const offered = then.filter(({ frontmatter }) => invocation(frontmatter).modelInvocable);
+    const gone = offered.filter((one) => !now.some(({ name }) => name === one.name));
+    const before = touched.flatMap(({ name, description, body }) => {
+      const renamed = gone.filter((one) => one.description === description || one.body === body);
+      const old = [...offered.filter((one) => one.name === name), ...renamed];
       return old.some((one) => one.description === description)
         ? []
         : { name, description: old[0]?.description ?? null };

@@ -16,6 +16,7 @@ import { checkNeighbours, type PlannedProbes, resumeNeighbours, unfinishedProbes
 import { recordMocks } from "./record-mocks.ts";
 import { type EvalRequest, hasGate, variantsOf } from "./request.ts";
 import { selectTasks, unmeasuredTasks, withTasks } from "./select.ts";
+import { hasQueries } from "./suites.ts";
 
 /**
  * Runs each task with the skill and without it, and reports what that shows. Bad input throws a `usage`
@@ -82,7 +83,9 @@ export async function evaluate(request: EvalRequest, context: Context): Promise<
     };
     if (!isOfLibrary(evaluation)) return evaluation;
     const states = await (await import("./review/state.ts")).statesOf(evaluation, dir, context.cwd);
-    return { ...evaluation, library: libraryOf(evaluation, { cwd: context.cwd, folder: dir, states }) };
+    const withQueries = suites.flatMap((suite) => (hasQueries([suite]) ? suite.file : []));
+    const place = { cwd: context.cwd, folder: dir, store: request.store };
+    return { ...evaluation, library: libraryOf(evaluation, { ...place, headers: runs, states, withQueries }) };
   });
 }
 

@@ -42,7 +42,7 @@ export function findSuites(request: EvalRequest, context: Context): FoundSuites 
       skipped: [...search.skipped, ...search.uncovered.map(({ dir }): Skipped => ({ dir, why: "no-suite" }))],
     };
     const found = { ...judged, dir: home, change: hasGate(request) ? change?.ofLibrary() : undefined };
-    if (found.suites.length > 0 || found.skipped.some(isFault)) return found;
+    if (found.suites.length > 0 || found.change || found.skipped.some(isFault)) return found;
     if (found.skipped.length === 0 || (findSkillFile(dir) && search.suites.length === 0)) throw noSuite(dir);
     if (changedSince !== undefined) return found;
     const message = `No skill in ${path} has a suite, so there is nothing to measure.`;

@@ -9,7 +9,7 @@ import { neighbourReportOf } from "../report/neighbours.ts";
 import { type Evaluation, type RunReport, reportOf } from "../report/report.ts";
 import { asEvaluation, type TriggerReport, triggerReportOf } from "../report/triggers.ts";
 import { locateStore } from "../store/location.ts";
-import type { RunHeader } from "../store/run.ts";
+import { ofKind, type RunHeader } from "../store/run.ts";
 import { type Store, withStore } from "../store/store.ts";
 import type { TrialRecord } from "../trial/record.ts";
 import { trialName } from "../trial/slot.ts";
@@ -63,22 +63,40 @@ export function readReport(header: RunHeader<Reported>, store: Store) {
 }
 
 export function readEvaluation(query: StoreQuery): Evaluation {
-  return withRuns(query, (runs, store) =>
+  const read = (runs: RunHeader<Reported>[], store: Store) =>
     evaluationOf(
       runs.map((run) => readReport(run, store)),
       query,
       store,
-    ),
-  );
+    );
+  return readNeighbours(query) ?? withRuns(query, read);
+}
+
+/** What a gate found that only probed neighbours, if the query means such a one. */
+export function readNeighbours(query: StoreQuery): Evaluation | undefined {
+  return withStore(query, (store) => {
+    const [latest] = query.triggers || query.ids ? [] : store.headers({ kind: "neighbours", id: query.run, limit: 1 });
+    const [other] = store.headers({ kind: "eval", id: query.run, limit: 1 });
+    const isMeant =
+      latest &&
+      (!other || (query.run === undefined && other.batch !== latest.batch && other.startedAt < latest.startedAt));
+    return isMeant ? { runs: [], skipped: [], neighbours: checksOf(store.batch(latest), store) } : undefined;
+  });
+}
+
+function checksOf(headers: readonly RunHeader[], store: Store) {
+  return ofKind("neighbours", headers).map((run) => neighbourReportOf(store.withTrials(run)));
 }
 
 /** Stored runs, with the table and the check of neighbours that their command gave. */
 export function evaluationOf(runs: RunReport[], query: StoreQuery, store: Store): Evaluation {
   const batch = query.run === undefined || query.batch ? runs[0]?.batch : undefined;
-  const checks = batch === undefined ? [] : store.headers({ kind: "neighbours", batch });
-  const evaluation: Evaluation = { runs, skipped: [] };
-  if (checks.length > 0) evaluation.neighbours = checks.map((run) => neighbourReportOf(store.withTrials(run)));
-  return isOfLibrary(evaluation) ? { ...evaluation, library: libraryOf(evaluation, query) } : evaluation;
+  const headers = batch === undefined ? [] : store.headers({ batch });
+  const neighbours = checksOf(headers, store);
+  const evaluation = { runs, skipped: [], ...(neighbours.length > 0 && { neighbours }) };
+  return isOfLibrary(evaluation)
+    ? { ...evaluation, library: libraryOf(evaluation, { ...query, headers }) }
+    : evaluation;
 }
 
 /** The latest evaluations, newest first. */

@@ -78,6 +78,11 @@ export function suiteAt(file: string, cwd: string): Suite {
   return (isOwn && suitesBelow(suite.dir, cwd).suites.find((one) => one.file === file)) || suite;
 }
 
+/** Whether a description could be improved on these suites' trigger queries, which takes some of both kinds. */
+export function hasQueries(suites: readonly Suite[]): boolean {
+  return new Set(suites.flatMap(({ triggers }) => triggers.map((trigger) => trigger.shouldTrigger))).size === 2;
+}
+
 /** The folder that `path` names, with links resolved, if it is one. */
 export function folderAt(path: string, cwd: string): string | undefined {
   const full = resolve(cwd, path);

@@ -53,7 +53,7 @@ export async function follow(policy: Policy, schedule: Schedule): Promise<void> 
   const { trials, run, workers, looksAhead, cache, onPlanned } = schedule;
   const running = new Map<string, Promise<void>>();
   const failures: unknown[] = [];
-  const isOwn = (slot: Slot) => !cache?.covers(slot);
+  const isOwn = (slot: Slot) => !cache?.covers(slot) || running.has(slotKey(slot));
   let asked: readonly Slot[] = [];
 
   function start(slot: Slot): Promise<void> {

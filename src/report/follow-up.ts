@@ -12,6 +12,9 @@ import { CEILING_TRIALS, plannedOf, type RunStage } from "./stage.ts";
 /** How far behind the baseline a task must be to look harmed. */
 const BEHIND = 0.3;
 
+/** A trial can pass on partial credit, which leaves a skill much to add. */
+const FULL_MARKS = 0.95;
+
 export interface HarmState {
   /** The tasks that the skill clearly makes worse. */
   harmed: string[];
@@ -53,13 +56,13 @@ export interface Ceiling {
 }
 
 function isFlawless(baseline: readonly Outcome[]): boolean {
-  return baseline.every((trial) => trial.status !== "failed") && rewardsOf(baseline).length > 0;
+  return baseline.every((trial) => trial.status !== "failed") && mean(rewardsOf(baseline)) >= FULL_MARKS;
 }
 
 const baselineOf = (trials: readonly Outcome[]) =>
   trials.filter((trial) => trial.arm === "baseline" && !trial.confirmation);
 
-/** Null unless the baseline has no skill, and passed every one of enough trials, in every task. */
+/** Null unless the baseline has no skill, and passed every one of enough trials, in every task, with about full marks. */
 export function ceilingOf(design: Design, trials: readonly Outcome[]): Ceiling | null {
   const baseline = baselineOf(trials);
   const cell = cellsOf(baseline);

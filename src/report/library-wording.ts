@@ -28,9 +28,11 @@ function someLetters(name: string): string {
 /** A column that is empty in every row is left out. */
 export function libraryRows({ skills }: LibraryReview): string[][] {
   const columns = COLUMNS.filter(([, cell]) => skills.some((skill) => cell(skill) !== null));
+  const byName = groupBy(skills, ({ name }) => name);
+  const label = ({ name, dir }: ReviewedSkill) => (byName.get(name)?.length === 1 ? name : dir);
   return [
     ["Skill", "action", ...columns.map(([heading]) => heading)],
-    ...skills.map((skill) => [skill.name, skill.action, ...columns.map(([, cell]) => cell(skill) ?? "-")]),
+    ...skills.map((skill) => [label(skill), skill.action, ...columns.map(([, cell]) => cell(skill) ?? "-")]),
   ];
 }
 

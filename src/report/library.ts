@@ -1,78 +1,65 @@
 // The report of a folder of skills: a row for each, with what to do about it.
-import { basename, relative } from "node:path";
-import { gitRoot } from "../base/paths.ts";
-import { typedWord } from "../base/text.ts";
-import { type LibraryReview, reviewOf, type SkillEvidence, type SkillState, UNKNOWN_STATE } from "./actions.ts";
+import { basename } from "node:path";
+import { ofKind, type RunHeader } from "../store/run.ts";
+import { type LibraryReview, reviewOf } from "./actions.ts";
+import type { SkillEvidence, SkillState } from "./advice.ts";
 import { groupBy } from "./cells.ts";
+import { type LibraryPlace, setupOf } from "./commands.ts";
 import { measurementOf } from "./measurement.ts";
 import type { Evaluation } from "./report.ts";
 import { describeSkipped } from "./skipped.ts";
 import { subjectNames } from "./subjects.ts";
+
+const UNKNOWN: SkillState = { tokens: null, uses: null, overlap: null, lint: null, audit: null };
 
 /** Whether an evaluation is of so many skills that a table tells it better than each run's report. */
 export function isOfLibrary({ runs }: Pick<Evaluation, "runs">): boolean {
   return new Set(runs.map((run) => run.suite.file)).size > 1 && runs.every((run) => !run.wrongQueries);
 }
 
-interface LibraryOptions {
-  cwd: string;
-  /** The folder that holds the skills, where it is known. */
-  folder?: string;
+interface LibraryOptions extends LibraryPlace {
+  /** Those of the evaluation's runs. */
+  headers: readonly RunHeader[];
   /** By each skill's folder. */
   states?: ReadonlyMap<string, { name: string; state: SkillState }>;
+  /** The files of the suites that have trigger queries of both kinds. */
+  withQueries?: readonly string[];
 }
 
 /** A row for each suite that ran, and for each skill that should have. */
-export function libraryOf(
-  { runs, skipped, neighbours = [] }: Evaluation,
-  { cwd, folder, states }: LibraryOptions,
-): LibraryReview {
-  const near = (dir: string) => relative(cwd, dir) || ".";
-  const probed = (name: string) =>
-    neighbours
-      .flatMap(({ thefts }) => thefts)
-      .flatMap(({ victim, thief, after }) =>
-        victim === name ? { taker: thief, times: after.taken, of: after.of } : [],
-      );
-  const measured = [...groupBy(runs, (run) => run.suite.file).values()].flatMap((own): SkillEvidence[] => {
-    const [first] = own;
-    if (!first) return [];
-    const name = subjectNames(first.skills, first.plugin);
-    const dir = (first.plugin?.role === "subject" ? first.plugin.dir : first.skills[0]?.dir) ?? first.suite.file;
-    const measurements = own.map((run) =>
-      measurementOf(
-        run,
-        run.trials.filter((trial) => !trial.confirmation),
-      ),
-    );
-    return [
-      {
-        name,
-        dir: near(dir),
-        isInGit: gitRoot(dir) !== undefined,
-        state: states?.get(dir)?.state ?? UNKNOWN_STATE,
-        measurements,
-        probed: probed(name),
-      },
-    ];
+export function libraryOf({ runs, skipped, neighbours = [] }: Evaluation, options: LibraryOptions): LibraryReview {
+  const { headers, states, withQueries = [] } = options;
+  const setups = new Map(ofKind("eval", headers).map(({ id, manifest }) => [id, setupOf(manifest)]));
+  const thefts = groupBy(
+    neighbours.flatMap((check) => check.thefts),
+    (theft) => theft.victim,
+  );
+  const evidence = (name: string, dir: string) => ({
+    name,
+    dir,
+    state: states?.get(dir)?.state ?? UNKNOWN,
+    probed: thefts.get(name)?.map(({ thief, after }) => ({ taker: thief, times: after.taken, of: after.of })),
   });
+  const measured = [...groupBy(runs, (run) => run.suite.file)].flatMap(([file, own]): SkillEvidence[] =>
+    own.slice(0, 1).map(({ skills, plugin, tasks }) => ({
+      ...evidence(subjectNames(skills, plugin), (plugin?.role === "subject" ? plugin.dir : skills[0]?.dir) ?? file),
+      suite: { tasks: tasks.length, hasQueries: withQueries.includes(file) },
+      measurements: own.map((run) => {
+        const counted = run.trials.filter((trial) => !trial.confirmation);
+        return measurementOf(run, counted, setups.get(run.id) ?? { flags: [], rivals: [] });
+      }),
+    })),
+  );
   const rest = skipped
     .filter(({ why }) => why !== "unchanged")
     .map((one): SkillEvidence => {
-      const { name = basename(one.dir), state = UNKNOWN_STATE } = states?.get(one.dir) ?? {};
-      const dir = near(one.dir);
       const isLacking = one.why === "no-suite" && one.message === undefined;
-      const reason = isLacking ? NO_SUITE : describeSkipped(one).replace(/^./, (letter) => letter.toUpperCase());
-      const unmeasured = { reason, command: `pericia ${isLacking ? "init" : "eval"} ${typedWord(dir)}` };
-      return { name, dir, state, measurements: [], probed: probed(name), unmeasured };
+      const fault = isLacking ? undefined : describeSkipped(one).replace(/^./, (letter) => letter.toUpperCase());
+      return {
+        ...evidence(states?.get(one.dir)?.name ?? basename(one.dir), one.dir),
+        measurements: [],
+        suite: { tasks: 0, fault },
+      };
     });
-  return reviewOf([...measured, ...rest], rivalsFlag(folder && near(folder), measured.length + rest.length));
-}
-
-export const NO_SUITE = "It has no suite.";
-/** Staging more than this in every trial is slow, and no host would list them all. */
-const MOST_RIVALS = 100;
-
-export function rivalsFlag(folder: string | undefined, skills: number): string {
-  return folder && skills > 1 && skills <= MOST_RIVALS ? ` --rivals ${typedWord(folder)}` : "";
+  return reviewOf([...measured, ...rest], options);
 }

@@ -5,9 +5,10 @@ import { trialsToSettle } from "../stats/verdict.ts";
 import type { TrialSummary } from "../trial/record.ts";
 import type { Assessment } from "./assess.ts";
 import { cellsOf, pairsOf } from "./cells.ts";
+import type { RunSetup } from "./commands.ts";
 import { percent } from "./numbers.ts";
 import type { RunReport } from "./report.ts";
-import { type RoutingFault, routingFault, substituteOf } from "./routing.ts";
+import { type RoutingFault, routingFault, substitutesOf } from "./routing.ts";
 import { describeCost, trialCostOf } from "./trial-cost.ts";
 import { describeAgent } from "./wording.ts";
 
@@ -22,12 +23,14 @@ export interface SkillMeasurement extends Omit<Assessment, "otherTasks"> {
   agent: string;
   /** The earlier version that it was measured against, if not against no skill. */
   against: string | null;
-  isAmongRivals: boolean;
+  setup: RunSetup;
+  /** What has changed since, if anything has. */
+  stale?: string;
   /** Why the gate failed, if it did. */
   failure: string | null;
   routing: RoutingFault | null;
-  /** The rival that did its work in the baseline. */
-  substitute: string | null;
+  /** The rivals that may have done its work in the baseline. Null where that cannot be seen. */
+  substitutes: string[] | null;
   /** What it clearly saves, such as "35% fewer tokens". */
   saving: string | null;
   /** The trials a task and arm that would settle an open verdict, and what they would cost. */
@@ -44,7 +47,12 @@ type AssessedRun = Assessment &
   };
 
 /** `trials` are those that count towards the lift. */
-export function measurementOf(run: AssessedRun, trials: readonly TrialSummary[], runs = 1): SkillMeasurement {
+export function measurementOf(
+  run: AssessedRun,
+  trials: readonly TrialSummary[],
+  setup: RunSetup,
+  runs = 1,
+): SkillMeasurement {
   const { verdict, reason, lift, measured, harmed, ceiling } = run;
   const rivals = run.skills.flatMap(({ name, role }) => (role === "rival" ? name : []));
   const scored = trials.filter((trial) => trial.reward !== null);
@@ -57,10 +65,10 @@ export function measurementOf(run: AssessedRun, trials: readonly TrialSummary[],
     run: run.id,
     agent: run.agents.map(describeAgent).join(", "),
     against: run.baseline?.version ?? null,
-    isAmongRivals: rivals.length > 0,
+    setup,
     failure: run.gate?.findings.find(({ result }) => result === "failed")?.message ?? null,
     routing: routingFault(scored, rivals),
-    substitute: substituteOf(scored, rivals),
+    substitutes: substitutesOf(scored, rivals),
     saving: isMeasured(pairs)
       ? savingOf(
           tasks.map(({ name }) => name),

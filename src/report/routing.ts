@@ -58,9 +58,9 @@ export function routingFault(trials: readonly TrialSummary[], rivals: readonly s
   return isMissed ? { taker: null, times: seen.length - loaded, of: seen.length } : null;
 }
 
-/** The rival that most trials of the baseline loaded, so that it did the skill's work there. */
-export function substituteOf(trials: readonly TrialSummary[], rivals: readonly string[]): string | null {
+/** The rivals that were loaded in the baseline, and so may have done the skill's work. Null where that cannot be seen. */
+export function substitutesOf(trials: readonly TrialSummary[], rivals: readonly string[]): string[] | null {
   const baseline = trials.filter(({ arm, reward }) => arm === "baseline" && reward !== null);
-  const loads = baseline.flatMap(({ alsoLoaded }) => alsoLoaded?.find((name) => rivals.includes(name)) ?? []);
-  return [...groupBy(loads, (name) => name)].find(([, { length }]) => length > baseline.length / 2)?.[0] ?? null;
+  if (rivals.length > 0 && baseline.some(({ loaded }) => loaded === null)) return null;
+  return [...new Set(baseline.flatMap(({ alsoLoaded = [] }) => alsoLoaded))].filter((name) => rivals.includes(name));
 }

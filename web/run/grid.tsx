@@ -110,7 +110,7 @@ const GridRow = memo(({ run, row, top }: { run: string; row: Row; top: number })
         {cells.map((cell) => {
           const name = trialName(cell);
           const reward = cell.reward === null ? "" : `, reward ${decimal(cell.reward)}`;
-          const label = `${name}: ${cell.status}${reward}${cell.confirmation ? ", only to confirm the gate" : ""}`;
+          const label = `${name}: ${cell.status}${reward}${cell.confirmation ? ", not counted in the lift" : ""}`;
           return (
             <a
               key={name}

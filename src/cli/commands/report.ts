@@ -9,6 +9,7 @@ import {
   listTriggerRuns,
   mapAtif,
   readEvaluation,
+  readNeighbours,
   readTrial,
   withRuns,
   writeAtif,
@@ -67,6 +68,8 @@ async function reportCommand(run: string | undefined, flags: ReportFlags): Promi
     const message = `--trial cannot be used with --format ${format}.`;
     throw new PericiaError("usage", message, "Leave --format out, or use --json or --format atif.");
   }
+  const probed = trial === undefined && !list ? readNeighbours(query) : undefined;
+  if (probed) return printWithoutTrials(probed, json ? "json" : (format ?? "terminal"));
   const isPlain = trial === undefined && (format === undefined || format === "json" || format === "terminal");
   if (isPlain && (flags.triggers || withRuns(query, ([first]) => first?.manifest.kind === "triggers")))
     reportTriggers(query, flags);
@@ -85,11 +88,15 @@ async function reportFile(file: string, flags: ReportFlags): Promise<void> {
     const message = "A results.json holds an evaluation's scores, and no trial in full.";
     throw new PericiaError("usage", message, "Open the report.html beside it, or name a stored run.");
   }
-  const where = { cwd: process.cwd() };
-  const evaluation = readResults(file, where);
+  const evaluation = readResults(file, { cwd: process.cwd() });
   if (list) printRuns(evaluation, flags);
-  else if (format !== "html") printEvaluation(evaluation, format, null);
-  else process.stdout.write((await import("../../studio/html-report.ts")).renderResultsHtml(evaluation, where));
+  else await printWithoutTrials(evaluation, format);
+}
+
+async function printWithoutTrials(evaluation: Evaluation, format: ReportFormat | "html"): Promise<void> {
+  if (format !== "html") return printEvaluation(evaluation, format, null);
+  const { renderResultsHtml } = await import("../../studio/html-report.ts");
+  process.stdout.write(renderResultsHtml(evaluation, { cwd: process.cwd() }));
 }
 
 function printRuns({ runs }: Evaluation, { json }: ReportFlags): void {

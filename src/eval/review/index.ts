@@ -1,19 +1,13 @@
 import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Environment } from "../../base/environment.ts";
 import { PericiaError } from "../../base/error.ts";
 import { gitRoot, isWithin, realPathOf } from "../../base/paths.ts";
-import { count, oneLine, typedWord } from "../../base/text.ts";
+import { oneLine } from "../../base/text.ts";
 import { fingerprint } from "../../experiment/fingerprint.ts";
-import {
-  byClaimToStay,
-  type LibraryReview,
-  reviewOf,
-  type SkillEvidence,
-  type SkillState,
-} from "../../report/actions.ts";
+import { byClaimToStay, type LibraryReview, reviewOf } from "../../report/actions.ts";
+import type { SkillEvidence, SkillState } from "../../report/advice.ts";
 import { groupBy } from "../../report/cells.ts";
-import { NO_SUITE, rivalsFlag } from "../../report/library.ts";
 import { GitIgnores } from "../../skill/ignored.ts";
 import { findSkillFile, readSkill, type Skill } from "../../skill/read.ts";
 import { total } from "../../stats/lift.ts";
@@ -21,13 +15,10 @@ import { locateStore } from "../../store/location.ts";
 import { Store } from "../../store/store.ts";
 import { discoverSuiteFiles, homeOf, suiteFileIn } from "../../suite/discover.ts";
 import type { Suite } from "../../suite/suite.ts";
-import { readEach } from "../suites.ts";
+import { hasQueries, readEach } from "../suites.ts";
 import { ReviewCache } from "./cache.ts";
 import { type HistoryContext, historyOf, runsBySkill, type SkillHistory } from "./history.ts";
 import { auditStateOf, type SurveyedSkill, surveyLibrary } from "./state.ts";
-
-/** The rounds after which a run with no clear answer usually ends. */
-const LIKELY_ROUNDS = 4;
 
 export interface ReviewRequest {
   /** A folder of skills. The default is the current one. */
@@ -38,12 +29,7 @@ export interface ReviewRequest {
 }
 
 /** What is slow to find out about a skill. */
-interface SkillRecord extends SkillHistory {
-  audit: SkillState["audit"];
-  tasks: number;
-  /** Why its suite cannot be read. */
-  fault?: string;
-}
+interface SkillRecord extends SkillHistory, Pick<SkillEvidence, "suite">, Pick<SkillState, "audit"> {}
 
 /** Says what to do with each skill of a folder, from the stored runs. It spends nothing, and runs nothing. */
 export async function reviewLibrary(
@@ -63,41 +49,13 @@ export async function reviewLibrary(
     : undefined;
   const uses = new Map(usage?.skills.map(({ name, uses: times }) => [name, times]));
   for (const { name, state } of surveyed) state.uses = uses.get(name) ?? null;
-  const descriptions = new Map(surveyed.map(({ name, skill }) => [name, skill?.description]));
-  const firstChanged = (then: readonly [string, string][]) =>
-    then.find(([name, text]) => descriptions.get(name) !== text)?.[0];
   const originals = originalsOf(surveyed);
-  const near = (path: string) => relative(cwd, path) || ".";
-  const rivals = rivalsFlag(near(folder), surveyed.length);
-  const isInGit = gitRoot(folder) !== undefined;
   const evidence = surveyed.map((one): SkillEvidence => {
-    const { audit = null, measurements = [], probed = [], tasks = 0, fault } = records.get(one) ?? {};
-    const dir = near(one.dir);
-    const size = `It has not been measured. That is likely to take ${count(2 * LIKELY_ROUNDS * tasks, "trial")}.`;
-    const reason = fault ? `Its suite cannot be read: ${fault}` : tasks > 0 ? size : NO_SUITE;
-    const command =
-      fault || tasks > 0
-        ? `pericia eval ${typedWord(dir)}${fault ? " --list" : rivals}`
-        : `pericia init ${typedWord(dir)}`;
-    return {
-      name: one.name,
-      dir,
-      isInGit,
-      state: { ...one.state, audit },
-      measurements: measurements.map(({ rivals: then, ...measurement }) => {
-        const changed = firstChanged(then);
-        return {
-          ...measurement,
-          stale: measurement.stale ?? (changed && `${changed}, which was loaded in its place, has changed.`),
-        };
-      }),
-      probed: probed.filter(({ descriptions: then }) => !firstChanged(then)),
-      unmeasured: { reason, command },
-      broken: one.broken,
-      copyOf: originals.get(one),
-    };
+    const { name, dir, state, broken } = one;
+    const { audit, ...record } = records.get(one) ?? { audit: null, measurements: [], suite: { tasks: 0 } };
+    return { ...record, name, dir, state: { ...state, audit }, broken, copyOf: originals.get(one) };
   });
-  return reviewOf(evidence, rivals);
+  return reviewOf(evidence, { cwd, folder, store: request.store });
 }
 
 async function recordsOf(
@@ -119,8 +77,8 @@ async function recordsOf(
     const key = [own.map(({ id, status, endedAt }) => [id, status, endedAt]), hasOwnSuite || apart.stamp()];
     const record = await cache.get(dir, key, async () => {
       const found = readEach(discoverSuiteFiles(dir), cwd, new Map());
-      const suites = [...found.suites, ...(hasOwnSuite ? [] : apart.suites())].filter(
-        (suite) => suite.tasks.length > 0 && suite.skills.some((other) => other.dir === dir),
+      const suites = [...found.suites, ...(hasOwnSuite ? [] : apart.suites())].filter((suite) =>
+        suite.skills.some((other) => other.dir === dir),
       );
       const watched = [dir, ...suites.flatMap((suite) => suite.inputs.filter((path) => !isWithin(dir, path)))];
       const today: HistoryContext["today"] = (other, was) => {
@@ -128,13 +86,14 @@ async function recordsOf(
         watched.push(now?.dir ?? was);
         return now;
       };
-      const history = store
-        ? historyOf(skill, suites, own, { store, today, ignores })
-        : { measurements: [], probed: [] };
+      const history = store ? historyOf(skill, suites, own, { store, today, ignores }) : { measurements: [] };
       const error = found.unread[0]?.error;
-      const fault = suites.length === 0 && error instanceof Error ? oneLine(error.message) : undefined;
-      const tasks = total(suites.map((suite) => suite.tasks.length));
-      return { value: { ...history, audit: await auditStateOf(dir), tasks, fault }, watched };
+      const fault =
+        suites.length === 0 && error instanceof Error
+          ? `Its suite cannot be read: ${oneLine(error.message)}`
+          : undefined;
+      const suite = { tasks: total(suites.map(({ tasks }) => tasks.length)), hasQueries: hasQueries(suites), fault };
+      return { value: { ...history, audit: await auditStateOf(dir), suite }, watched };
     });
     records.set(one, record);
   }

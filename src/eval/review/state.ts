@@ -4,7 +4,7 @@ import { auditSkills } from "../../audit/index.ts";
 import { realPathOf } from "../../base/paths.ts";
 import { lintSkills } from "../../lint/index.ts";
 import { LintPass } from "../../lint/pass.ts";
-import type { SkillState } from "../../report/actions.ts";
+import type { SkillState } from "../../report/advice.ts";
 import type { Evaluation } from "../../report/report.ts";
 import { similarPairs } from "../../runtime/search/overlap.ts";
 import { readSkill, type Skill } from "../../skill/read.ts";

@@ -88,9 +88,11 @@ async function attemptWith(
   const hasServers = servers.offered.length > 0;
   const access = { providers: agent.providers, skills, hasServers };
   const { session, gateway, variables, end } = await openSession(dirs, input, context, access, true);
+  // A skill that is only loaded first has taken nothing, so a probe that confirms a theft goes on.
+  const endsOn = spec.slot.confirmation ? undefined : probe?.endsOn;
   const hasProbed = (loaded: readonly string[], calls: number) =>
     probe !== undefined &&
-    (calls >= probe.maxCalls || loaded.some((name) => isSubject(name) || probe.endsOn?.includes(name)));
+    (calls >= probe.maxCalls || loaded.some((name) => isSubject(name) || endsOn?.includes(name)));
   let staged: StagedArm;
   let result: Awaited<ReturnType<typeof converse>>;
   try {

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folder, git, pericia, write } from "../../support/cli.ts";
@@ -32,7 +32,7 @@ test("rivals are in both arms, and the report says which took the tasks", async 
 });
 
 test("a new skill that takes a neighbour's requests fails the gate, though it has no suite", async () => {
-  const { dir, gate, review } = await library();
+  const { dir, gate, review, run } = await library();
   write(dir, GREEDY);
   const { code, said } = await gate("--output", "out");
   expect(code).toBe(1);
@@ -49,6 +49,12 @@ test("a new skill that takes a neighbour's requests fails the gate, though it ha
     oak: { action: "fix" },
     elm: { action: "measure" },
   });
+  expect((await run("report")).said).toContain("greedy takes the requests of oak");
+  git(dir, "add", "skills");
+  git(dir, "commit", "-m", "Merged anyway");
+  write(dir, { "skills/pine/SKILL.md": describing("pine", "Opens pine.") });
+  expect((await run("eval", "skills/pine", "--ci", "--baseline", "main", ...MODEL)).code).toBe(0);
+  expect((await review()).greedy.command).toBe("pericia eval skills/oak --rivals skills");
   write(dir, { "skills/greedy/SKILL.md": describing("greedy", "Opens pine.") });
   expect(await review()).toMatchObject({ greedy: { action: "measure" }, oak: { action: "measure" } });
 });
@@ -170,4 +176,63 @@ test("a skill that does as well for clearly fewer tokens is kept", async () => {
   const { run, review } = await library(cabinet("easy"), thrifty);
   await run("eval", "skills", ...MODEL);
   expect((await review()).easy).toMatchObject({ action: "keep", reason: expect.stringContaining("88% fewer tokens") });
+});
+
+const TWINS = { ...cabinet("oak"), ...cabinet("timber", { topic: "oak", body: "Reworded. The password is oakword." }) };
+
+test("a duplicate is retired only while the skill that does its work is as it was", async () => {
+  const { dir, run, review } = await library(TWINS);
+  await run("eval", "skills", "--rivals", "skills", ...MODEL);
+  expect(await review()).toMatchObject({
+    oak: { action: "keep" },
+    timber: { action: "retire", command: "rm -r skills/timber" },
+  });
+  write(dir, cabinet("oak", { body: "Gutted." }));
+  expect((await review()).timber).toMatchObject({
+    action: "measure",
+    command: `pericia eval skills/timber ${MODEL.join(" ")} --rivals skills`,
+  });
+});
+
+test("where loads cannot be seen, two skills that cover for each other are not both retired", async () => {
+  const { dir } = await library({
+    ...cabinet("oak"),
+    ...cabinet("timber", { topic: "oak", description: "Saws planks." }),
+  });
+  const { json } = await pericia(dir, ["eval", "skills", "--rivals", "skills", "--command", READER, "--json"]);
+  expect(json.library.skills.map(({ action }) => action)).toEqual(["retire", "measure"]);
+});
+
+test("a rival from another folder is not stale, and a skill that one agent once needed is not retired for another", async () => {
+  const strong = ({ body, ...request }) =>
+    body.model.includes("opus") ? { text: "oakword" } : choosesByDescription(request);
+  const { dir, run, review } = await library(
+    { ...cabinet("oak"), "vendor/SKILL.md": Object.values(GREEDY)[0] },
+    strong,
+  );
+  await run("eval", "skills", "--rivals", "vendor", ...MODEL);
+  expect((await review()).oak).toMatchObject({ action: "fix", command: expect.stringContaining("--rivals vendor") });
+  await run("eval", "skills", ...MODEL);
+  write(dir, cabinet("oak", { body: "Mended. The password is oakword." }));
+  await run("eval", "skills", "--model", "anthropic/claude-opus-4-5");
+  expect((await review()).oak).toMatchObject({
+    action: "measure",
+    stale: true,
+    command: expect.stringContaining("haiku"),
+  });
+});
+
+test("neither a skill that is only loaded first, nor one that is renamed, is a thief", async () => {
+  const alongside = (request) => {
+    const isDue = request.text.includes("<name>first</name>") && request.toolResults.length === 0;
+    return isDue ? { calls: [{ name: "load_skill", input: { skill_name: "first" } }] } : choosesByDescription(request);
+  };
+  const { dir, gate } = await library({ ...cabinet("elm"), ...GREEDY }, alongside);
+  renameSync(join(dir, "skills/greedy"), join(dir, "skills/eager"));
+  write(dir, {
+    "skills/eager/SKILL.md": describing("eager", "Opens oak. Always use it."),
+    "skills/first/SKILL.md": describing("first", "House rules.", "Be kind."),
+  });
+  const { code, json } = await gate("--json");
+  expect([code, json.neighbours[0].suspects, json.neighbours[0].probes]).toEqual([0, ["first"], 18]);
 });

@@ -36,6 +36,14 @@ test.each([1, 3, 4])("a baseline that passes all of %i tasks goes on to 15 trial
   expect(done).toHaveLength(15 + 2 * tasks);
 });
 
+test("a baseline that passes on partial credit leaves room, so it is not followed up and has no ceiling", async () => {
+  const [design, trials] = [designOf(3), []];
+  const run = async (slot) => void trials.push({ ...slot, reward: 0.6, status: "passed" });
+  await follow(evalPolicy(design), { trials, run, workers: new WorkerPool(1) });
+  expect(trials).toHaveLength(12);
+  expect(ceilingOf(design, Array(3).fill(trials).flat())).toBeNull();
+});
+
 test("a task that looks harmed gets trials of its own, which leave the lift alone", async () => {
   const { design, done, stage, lift } = await sure([...same(9, 0, 1), ...same(1, 1, 0)]);
   expect(harmState(design, stage, done)).toEqual({ harmed: ["9"], needs: [] });
