@@ -41,8 +41,10 @@ export function saveAgent(cwd: string, name: string, agent: SavedAgent | null): 
     // A name such as 2025 is a number to YAML.
     const key = agents.items.find((pair) => isScalar(pair.key) && String(pair.key.value) === name)?.key ?? name;
     const node = agents.get(key, true);
+    for (const one of [agents, node]) if (isMap(one) && one.items.length === 0) one.flow = false;
     if (!agent) agents.delete(key);
-    else if (isMap(node) && !node.flow && was && Object.keys(was).every((field) => node.has(field)))
+    // A field that comes from a merge can be overruled, but not taken out.
+    else if (isMap(node) && was && Object.keys(was).every((field) => node.has(field) || field in wanted.agents[name]))
       update(node, agent, document);
     else agents.set(key, document.createNode(agent));
     if (isDeepStrictEqual(valueIn(document), wanted)) return;
@@ -62,7 +64,7 @@ function update(node: YAMLMap, agent: SavedAgent, document: Document): void {
     else if (Array.isArray(value) && isSeq(old) && old.items.length > 0)
       old.items = value.map((entry) => old.items.find((item) => isScalar(item) && item.value === entry) ?? entry);
     // The old text's style may not suit the new one.
-    else if (isScalar(old)) Object.assign(old, { value, type: undefined });
+    else if (isScalar(old) && typeof value === "string") Object.assign(old, { value, type: undefined });
     else node.set(field, document.createNode(value));
   }
 }

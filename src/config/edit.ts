@@ -1,5 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Document, parseDocument, type Scalar, type ScalarTag, visit } from "yaml";
+import { type Document, parseDocument, type ScalarTag, visit } from "yaml";
+import { withLf } from "../skill/parse.ts";
+import { withLineEndsOf } from "./line-ends.ts";
+import { splice } from "./splice.ts";
 
 const BOM = "\uFEFF";
 
@@ -9,6 +12,10 @@ class Numeral {
 
   constructor(source: string) {
     this.source = source;
+  }
+
+  toString(): string {
+    return this.source;
   }
 }
 
@@ -33,25 +40,44 @@ export function valueIn(document: Document): unknown {
   }
 }
 
-/** A user's YAML after `change`. Its comments, other values, byte-order mark and line ends stay. */
+/** A user's YAML after `change`. Only the lines of what was changed differ, unless the layout is a rare one. */
 export function editYaml(before: string, change: (document: Document) => void): string {
   const mark = before.startsWith(BOM) ? BOM : "";
-  const document = parseDocument(before.slice(mark.length).replace(/\r\n?/g, "\n"), READING);
+  const source = withLf(before.slice(mark.length));
+  const [original, document] = [parseDocument(source, READING), parseDocument(source, READING)];
   change(document);
   const wanted = valueIn(document);
-  const texts: Scalar[] = [];
+  const canSplice = wanted !== undefined && valueIn(original) !== undefined;
+  const [plain, quoted] = [document.clone(), withQuotes(document.clone())];
+  for (const one of [original, document, plain, quoted]) keepNumerals(one);
+  const ways = [
+    () => canSplice && splice(source, original, document),
+    () => canSplice && splice(source, original, quoted.clone()),
+    () => plain.toString({ lineWidth: 0 }),
+  ];
+  const finish = (text: string) => mark + withLineEndsOf(before.slice(mark.length), text);
+  for (const write of ways) {
+    const text = write();
+    if (text && isDeepStrictEqual(valueIn(parseDocument(text, READING)), wanted)) return finish(text);
+  }
+  return finish(quoted.toString({ lineWidth: 0, doubleQuotedAsJSON: true }));
+}
+
+function keepNumerals(document: Document): void {
   visit(document, {
-    Scalar(role, node) {
+    Scalar(_, node) {
       if (typeof node.value === "number" && node.source && !node.tag) node.value = new Numeral(node.source);
-      else if (typeof node.value === "string" && role !== "key" && (!node.type || node.type === "BLOCK_FOLDED"))
-        texts.push(node);
     },
   });
-  let text = document.toString({ lineWidth: 0 });
-  // The library misspells a few texts as blocks, such as one of white space alone.
-  if (!isDeepStrictEqual(valueIn(parseDocument(text, READING)), wanted)) {
-    for (const node of texts) node.type = "QUOTE_DOUBLE";
-    text = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
-  }
-  return mark + (before.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
+}
+
+/** The library misspells a few texts as blocks, such as one of white space alone. */
+function withQuotes(document: Document): Document {
+  visit(document, {
+    Scalar(role, node) {
+      if (typeof node.value === "string" && role !== "key" && (!node.type || node.type === "BLOCK_FOLDED"))
+        node.type = "QUOTE_DOUBLE";
+    },
+  });
+  return document;
 }
