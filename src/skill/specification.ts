@@ -35,16 +35,15 @@ export function specificationFlaws({ frontmatter, lines }: ParsedSkill, folderNa
   return flaws;
 }
 
+/** Many scripts, such as Devanagari and Thai, write their vowels as marks on a letter. */
+const WORD = /[\p{L}\p{N}](?:[\p{L}\p{N}]|(?!\p{Script=Inherited})\p{M})*/gu;
+
 export function isWellFormedName(name: string): boolean {
-  return name === name.toLowerCase() && /^[\p{L}\p{N}]+(-[\p{L}\p{N}]+)*$/u.test(name);
+  return name === name.toLowerCase() && name.split("-").every((word) => word.match(WORD)?.[0] === word);
 }
 
 /** The well-formed name nearest to `text`: "PDF_Tools" gives "pdf-tools". It may be empty. */
 export function nameFrom(text: string): string {
-  const words =
-    text
-      .normalize("NFKC")
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  const words = text.normalize("NFKC").toLowerCase().match(WORD) ?? [];
   return words.join("-");
 }
