@@ -41,10 +41,11 @@ export async function evaluate(request: EvalRequest, context: Context): Promise<
     if (request.resume) {
       const plan = (suite: Suite, settings: EvalSettings, resumes?: RunHeader<"eval">) =>
         replan(suite, settings, { resumes, regrades: resumes && sourceOf(resumes, batch) });
-      const waiting = unfinishedProbes(dir, batch);
+      const waiting = request.resume === true ? unfinishedProbes(dir, batch) : [];
       planned = await batch.planResumed(suites, variants, plan, {
         kind: "eval",
         hasResult,
+        resume: request.resume,
         isOptional: waiting.length > 0,
       });
       const id = planned[0]?.resumes?.batch ?? waiting[0]?.batch;
@@ -122,7 +123,7 @@ function sourceOf(run: RunHeader<"eval">, { store }: Batch): RunHeader<"eval"> |
   return source ?? refuseResuming(run, `it was grading run ${id}, which is no longer in the store`);
 }
 
-function hasResult(run: Run<"eval">): boolean {
+export function hasResult(run: Run<"eval">): boolean {
   const { measured, gate } = reportOf(run);
   return measured && gate?.result !== "unmeasured";
 }

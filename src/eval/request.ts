@@ -8,8 +8,8 @@ export interface SuiteRequest extends BatchOptions {
   path?: string;
   /** Each agent runs with each model that it can use, and every pair is a run of its own. */
   models?: string[];
-  /** Go on with the latest unfinished run. */
-  resume?: boolean;
+  /** Go on with the latest unfinished run, or with the one of this id. */
+  resume?: boolean | string;
 }
 
 /** What to evaluate, and how. */

@@ -42,7 +42,7 @@ export async function testTriggers(request: TriggerRequest, context: Context): P
     const plan = (suite: Suite, settings: TriggerSettings, resumes?: RunHeader<"triggers">) =>
       planTriggers(suite, settings, batch, resumes);
     const planned = await (request.resume
-      ? batch.planResumed(suites, variants, plan, { kind: "triggers", hasResult })
+      ? batch.planResumed(suites, variants, plan, { kind: "triggers", hasResult, resume: request.resume })
       : batch.planAfresh<"triggers">(suites, variants, plan));
     if (untested > 0) batch.pool.notice(`Left out for lack of trigger queries: ${count(untested, "skill")}.`);
     const runs = await batch.run(planned);
@@ -69,7 +69,7 @@ async function planTriggers(
   return { ...plan, manifest, policy: triggerPolicy(manifest) };
 }
 
-function hasResult(run: Run<"triggers">): boolean {
+export function hasResult(run: Run<"triggers">): boolean {
   const { measured, gate } = triggerReportOf(run);
   return measured && gate !== "unmeasured";
 }

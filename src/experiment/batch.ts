@@ -13,6 +13,7 @@ import type { Suite } from "../suite/suite.ts";
 import { Budget, modelsOf } from "./budget.ts";
 import type { Context } from "./context.ts";
 import { customPartsOf } from "./custom-parts.ts";
+import { estimateRuns } from "./estimate.ts";
 import type { Experiment, Plan } from "./experiment.ts";
 import { Forecast } from "./forecast.ts";
 import type { PlanOptions } from "./plan/index.ts";
@@ -165,6 +166,7 @@ export class Batch implements PlanOptions {
     const location = keep === "stored" ? this.location : locateStore("store", this.pool.scratch);
     const plans = planned.map(({ experiment }) => experiment);
     const shared = this.start(plans, [], location);
+    this.pool.context.onlyEstimate?.(estimateRuns(planned, shared));
     const { store } = shared;
     const id = newId();
     // All are stored first, so that those that never got their turn can be resumed too.

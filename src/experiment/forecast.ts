@@ -7,7 +7,7 @@ import { describeCost, type TrialCost, trialCostOf } from "../report/trial-cost.
 import { liftOf, total } from "../stats/lift.ts";
 import { isMeasured, perfectPairs, zScore } from "../stats/sequential.ts";
 import { scaledTo } from "../stats/verdict.ts";
-import type { Design, Manifest } from "../store/run.ts";
+import type { CommonManifest, Design, Manifest, RunKind } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../trial/record.ts";
 import { FIXED_TRIALS } from "../trial/slot.ts";
@@ -100,8 +100,8 @@ function hasGate(manifest: Manifest): boolean {
 }
 
 /** The scored trials of this suite's latest runs with the same agent and model. */
-function earlierTrials(manifest: Manifest, store: Store): TrialSummary[] {
-  const who = ({ tasks }: Manifest) =>
+export function earlierTrials(manifest: CommonManifest & { kind: RunKind }, store: Store): TrialSummary[] {
+  const who = ({ tasks }: CommonManifest) =>
     JSON.stringify(tasks.slice(0, 1).map(({ agent }) => [agent.name, agent.model, agent.command]));
   return store
     .headers({ kind: manifest.kind, suite: manifest.suite.file, limit: 50 })

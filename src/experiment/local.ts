@@ -138,6 +138,7 @@ export class LocalExecutor implements Executor {
       redactor: createRedactor(secrets),
       onUsage: hooks.onUsage,
       onRateLimit: () => pool.throttle.lower(),
+      onWait: (wait) => pool.notify({ type: "wait", ...wait }),
       signal: hooks.signal,
     };
     if (input.setup.length === 0) return work(context);

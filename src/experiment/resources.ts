@@ -155,6 +155,7 @@ export class ResourcePool {
       cwd: context.cwd,
       signal,
       onRateLimit: () => this.throttle.lower(),
+      onWait: (wait) => this.notify({ type: "wait", ...wait }),
       onProgress: (download) => this.notify({ type: "download", ...download }),
     };
   }

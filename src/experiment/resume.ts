@@ -15,21 +15,31 @@ export interface ResumeQuery<Kind extends RunKind> {
   accepts?(run: RunHeader<Kind>): boolean;
   /** Finding none is no error. */
   isOptional?: boolean;
+  /** A run's whole id means that run alone. */
+  resume?: boolean | string;
+}
+
+/** Whether errors left a finished run without a result, which running those trials again may give it. */
+export function isSpoilt<Kind extends RunKind>(run: Run<Kind>, hasResult: ResumeQuery<Kind>["hasResult"]): boolean {
+  return !run.trials.every(isSettled) && !hasResult(run);
 }
 
 /** The latest unfinished run of these suites, and those that were begun with it and are unfinished too. */
 export function findUnfinished<Kind extends RunKind>(store: Store | undefined, query: ResumeQuery<Kind>) {
-  const { kind, suites, hasResult, accepts = () => true } = query;
-  const histories = suites.map((suite) => store?.headers({ kind, suite, limit: 1000 }).filter(accepts) ?? []);
+  const { kind, suites, hasResult, resume } = query;
+  const id = typeof resume === "string" ? resume : undefined;
+  const accepts = (run: RunHeader<Kind>) => (id ?? run.id) === run.id && (query.accepts?.(run) ?? true);
+  const histories = suites.map((suite) => store?.headers({ kind, suite, id, limit: 1000 }).filter(accepts) ?? []);
   const newest = new Set(histories.flatMap((runs) => runs[0]?.batch ?? []));
   const isUnfinished = (header: RunHeader<Kind>) => {
     if (header.status !== "finished") return true;
     const run = newest.has(header.batch) ? store?.withTrials(header) : undefined;
-    return run !== undefined && !run.trials.every(isSettled) && !hasResult(run);
+    return run !== undefined && isSpoilt(run, hasResult);
   };
   const [latest] = histories
     .flatMap((runs) => runs.find(isUnfinished) ?? [])
     .sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+  if (latest && id !== undefined) return [latest];
   if (store && latest)
     return store.batch(latest).filter((run) => suites.includes(run.manifest.suite.file) && isUnfinished(run));
   if (query.isOptional) return [];

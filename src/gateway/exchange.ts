@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { messageOf } from "../base/error.ts";
 import { oneLine } from "../base/text.ts";
+import type { ModelWait } from "../models/failure.ts";
 import { type Fault, stalledFor, UNFINISHED } from "../models/failure.ts";
 import type { Redactor } from "../trial/redact.ts";
 import type { Admitted } from "./admit.ts";
@@ -19,6 +20,7 @@ export interface ExchangeOptions {
   signal: AbortSignal;
   onProgress(): void;
   onRateLimit?(): void;
+  onWait?(wait: ModelWait): void;
 }
 
 export interface Exchange {

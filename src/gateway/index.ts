@@ -4,6 +4,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
+import type { ModelWait } from "../models/failure.ts";
 import { type Credentials, type ForwardedProvider, providerKeys } from "../models/providers.ts";
 import { createRedactor, SHORTEST_KEY } from "../trial/redact.ts";
 import { admit } from "./admit.ts";
@@ -36,6 +37,7 @@ export interface GatewayOptions {
   signal: AbortSignal;
   /** Called once for each request that the provider refuses for its rate limit. */
   onRateLimit?(): void;
+  onWait?(wait: ModelWait): void;
 }
 
 /** One sandbox session's only way out. */
@@ -104,6 +106,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       stallMs: traffic.metering.stallMs,
       signal: hungUp.signal,
       onRateLimit: options.onRateLimit,
+      onWait: options.onWait,
     };
     await relay(admitted, client, traffic, exchange);
   }

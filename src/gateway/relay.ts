@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoff, failureOf, isRateLimit } from "../models/failure.ts";
+import { backoff, failureOf, isRateLimit, waitAfter } from "../models/failure.ts";
 import type { Admitted, Denied } from "./admit.ts";
 import { type Exchange, type ExchangeOptions, exchange } from "./exchange.ts";
 import { asObjects } from "./json.ts";
@@ -61,6 +61,7 @@ export async function relay(
       traffic.waits.lose(since);
       if (final && !client.headersSent) return deny(client, { status: 400, message });
       if (pause === undefined) return finish(client, result);
+      options.onWait?.(waitAfter(model, fault, tries, pause));
       traffic.streak = { tries, since, retryAt: performance.now() + pause };
       if (result.hasBegun) return finish(client, result);
       await pauseUntil(traffic.streak.retryAt, since);

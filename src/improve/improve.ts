@@ -4,6 +4,7 @@ import { count } from "../base/text.ts";
 import { findSuite } from "../eval/find.ts";
 import { type Batch, type BatchOptions, withBatch } from "../experiment/batch.ts";
 import type { Context } from "../experiment/context.ts";
+import { estimateSearch } from "../experiment/estimate.ts";
 import { refuseResuming } from "../experiment/resume.ts";
 import { Runner } from "../experiment/runner.ts";
 import { describeAgent } from "../report/wording.ts";
@@ -25,8 +26,8 @@ export interface ImproveRequest extends Omit<ImproveSettings, "agent">, Pick<Bat
   agent?: string | CustomAgent;
   /** A suite or its folder. The default is the current folder. */
   path?: string;
-  /** Go on with this suite's latest unfinished improvement. */
-  resume?: boolean;
+  /** Go on with this suite's latest unfinished improvement, or with the one of this id. */
+  resume?: boolean | string;
 }
 
 /**
@@ -39,13 +40,14 @@ export async function improve(request: ImproveRequest, context: Context): Promis
   const settings = { ...rest, agent: typeof agent === "object" ? agent.name : agent };
   const suite = findSuite(path, context.cwd);
   return withBatch({ store, graders, agents: agent ? [agent] : [] }, context, async (batch) => {
-    const earlier = resume ? await planResumed(suite, settings, batch) : undefined;
+    const earlier = resume ? await planResumed(suite, settings, batch, resume) : undefined;
     const plan = earlier?.plan ?? (await planImprovement(suite, settings, batch));
     const state = earlier?.state ?? plan.state;
     const { goal } = plan.manifest;
 
     const shared = batch.start([plan], state.proposer ? [state.proposer] : []);
     const { store } = shared;
+    context.onlyEstimate?.(estimateSearch(plan, mostTrials(state), store));
     const others = store.headers({ kind: "improve", suite: suite.file }).filter(({ id }) => id !== earlier?.run.id);
     state.earlierUses = others.filter(({ id }) => store.isNative(id) && sharesTest(store.search(id), state)).length;
     const run = earlier ? store.reopen(earlier.run) : store.begin(newId(), plan.manifest, state);
@@ -63,7 +65,7 @@ export async function improve(request: ImproveRequest, context: Context): Promis
 }
 
 /** What a copied store says was proposed or proven is hearsay, so only this store's own improvements go on. */
-async function planResumed(suite: Suite, given: ImproveSettings, batch: Batch) {
+async function planResumed(suite: Suite, given: ImproveSettings, batch: Batch, resume: true | string) {
   const { store } = batch;
   const [found] = await batch.planResumed(
     [suite],
@@ -71,6 +73,7 @@ async function planResumed(suite: Suite, given: ImproveSettings, batch: Batch) {
     (_, settings, run) => planImprovement(suite, settings, batch, run),
     {
       kind: "improve",
+      resume,
       accepts: ({ id, manifest }) => (given.goal ?? manifest.goal) === manifest.goal && Boolean(store?.isNative(id)),
       hasResult: (run) => !store || improvementOf(run, store).outcome !== null,
     },

@@ -38,6 +38,7 @@ export function listNotes(query: StoreQuery): Note[] {
 export function notesFor(store: Store, suite: string, tasks: readonly string[]): BriefingSources["notes"] {
   const notes = store.notes(suite).filter(({ task }) => tasks.includes(task));
   return notes.slice(0, MOST_READ).map((note) => {
+    if (note.replaced) return note;
     const [arm = "", index] = note.trial.split("/").slice(-2);
     const slot = { task: note.task, arm, index: Number(index) };
     return { ...note, record: store.trial(note.run, slot) ?? store.trial(note.run, { ...slot, confirmation: true }) };

@@ -19,10 +19,14 @@ import {
   SettledFailure,
   stalledFor,
   UNFINISHED,
+  waitAfter,
 } from "./failure.ts";
 import type { Model } from "./open.ts";
 import { RawChunks } from "./raw-chunks.ts";
 import { assessReply, isOpenModel, type ReplyLimit, splitThinking } from "./reply.ts";
+
+/** A silence is told of each time that it has grown by this much. */
+const QUIET_MS = 5000;
 
 export interface ModelRequest {
   system: string;
@@ -88,6 +92,7 @@ export async function callModel(model: Model, request: ModelRequest): Promise<Mo
     if (failure.kind === "transient" && isRateLimit(result.refusal)) model.onRateLimit?.();
     const wait = backoff(result, tries);
     if (wait === undefined) return resultOf(failure, result.metered);
+    model.onWait?.(waitAfter(model, result, tries, wait));
     await sleep(wait, undefined, { signal: request.signal });
   }
 }
@@ -104,6 +109,12 @@ async function attempt(model: Model, request: ModelRequest): Promise<ModelResult
   const stop = new AbortController();
   const abort = () => stop.abort();
   const stall = model.keepsOwnTime ? undefined : setTimeout(abort, request.stallMs);
+  let heardAt = 0;
+  const quiet = setInterval(() => {
+    const seconds = Math.round((elapsed() - heardAt) / 1000);
+    if (stall && seconds * 1000 >= QUIET_MS)
+      model.onWait?.({ cause: `${model.id} has sent nothing for ${seconds} s.`, ms: QUIET_MS });
+  }, QUIET_MS);
   request.signal.addEventListener("abort", abort);
   const said = { text: "", reasoning: "" };
   const words = () => {
@@ -116,6 +127,7 @@ async function attempt(model: Model, request: ModelRequest): Promise<ModelResult
   // A provider that sends anything, if only pings, is working, and the time is the agent's.
   const onBytes = () => {
     stall?.refresh();
+    heardAt = elapsed();
     isLate = elapsed() > request.budgetMs;
     if (isLate) setImmediate(abort);
   };
@@ -138,6 +150,7 @@ async function attempt(model: Model, request: ModelRequest): Promise<ModelResult
     for await (const part of stream.fullStream) {
       if (part.type === "start" || part.type === "error" || part.type === "abort") continue;
       stall?.refresh();
+      heardAt = elapsed();
       if (part.type === "raw") raw.add(part.rawValue);
       if (part.type === "text-delta") said.text += part.text;
       if (part.type === "reasoning-delta") said.reasoning += part.text;
@@ -186,6 +199,7 @@ async function attempt(model: Model, request: ModelRequest): Promise<ModelResult
     return isLate ? { kind: "late", ...words(), ms: elapsed() } : stalledFor(request.stallMs);
   } finally {
     clearTimeout(stall);
+    clearInterval(quiet);
     request.signal.removeEventListener("abort", abort);
     abort();
   }

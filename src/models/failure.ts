@@ -129,6 +129,19 @@ export function backoff({ refusal, stalled, kind }: Fault, tries: number): numbe
   return isLimited ? Math.max(asked, Math.min(asked * 2 ** (tries - 3), MINUTE_MS)) : asked;
 }
 
+/** Why a model's reply has not come yet. */
+export interface ModelWait {
+  /** Whole sentences, which start with the model's name. */
+  cause: string;
+  /** How long it holds, unless a reply comes first. */
+  ms: number;
+}
+
+export function waitAfter(model: { id: string }, fault: Fault, tries: number, ms: number): ModelWait {
+  const what = isRateLimit(fault.refusal) ? "has met its rate limit" : fault.summary.replace(/\.$/, "");
+  return { cause: `${model.id} ${what}. Try ${tries + 1} follows after ${Math.ceil(ms / 1000)} s.`, ms };
+}
+
 export function failureOf(model: { id: string; keyVariable?: string }, fault: Fault, tries: number): ProviderFailure {
   const kind = fault.kind ?? classify(fault.refusal, tries);
   const note = adviceOn(fault.refusal, kind, model.keyVariable) ?? (tries > 1 ? `Tried ${count(tries, "time")}.` : "");

@@ -2,6 +2,7 @@ import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { reportingActivity } from "./activity.ts";
 import { modelId, parseModel } from "./choose.ts";
 import { connectTo } from "./clouds/index.ts";
+import type { ModelWait } from "./failure.ts";
 import { type Credentials, type Endpoint, endpointOf, isCloud } from "./providers.ts";
 import { fetchThrough, proxyFor } from "./proxy.ts";
 
@@ -15,6 +16,7 @@ export interface Model {
   /** It gives its reply all at once, and notices a stall by itself. */
   keepsOwnTime?: boolean;
   onRateLimit?(): void;
+  onWait?(wait: ModelWait): void;
   close?(): Promise<void>;
 }
 
@@ -31,10 +33,14 @@ export interface ModelOptions {
   onProgress(progress: Download): void;
   /** Called once for each request that the provider refuses for its rate limit. */
   onRateLimit?(): void;
+  onWait?(wait: ModelWait): void;
 }
 
 /** Loads only the provider that is asked for. For `local/`, that may mean downloading weights. */
-export async function openModel(id: string, { credentials, onRateLimit, ...options }: ModelOptions): Promise<Model> {
+export async function openModel(
+  id: string,
+  { credentials, onRateLimit, onWait, ...options }: ModelOptions,
+): Promise<Model> {
   const { provider, name } = parseModel(id);
   if (provider === "local") {
     const { DEFAULT_LOCAL_MODEL, openLocalModel } = await import("./local/index.ts");
@@ -46,11 +52,17 @@ export async function openModel(id: string, { credentials, onRateLimit, ...optio
   }
   if (isCloud(provider)) {
     const cloud = await connectTo(provider, credentials.shell);
-    return { id, language: await cloud.model(name, reportingActivity(cloud.fetch)), onRateLimit };
+    return { id, language: await cloud.model(name, reportingActivity(cloud.fetch)), onRateLimit, onWait };
   }
   const endpoint = endpointOf(provider, credentials);
   const fetch = reportingActivity(fetchThrough(proxyFor(new URL(endpoint.url), credentials.shell)));
-  return { id, language: await hostedModel(endpoint, name, fetch), keyVariable: endpoint.key?.variable, onRateLimit };
+  return {
+    id,
+    language: await hostedModel(endpoint, name, fetch),
+    keyVariable: endpoint.key?.variable,
+    onRateLimit,
+    onWait,
+  };
 }
 
 async function hostedModel(

@@ -70,8 +70,14 @@ function listCostOf(model: string, usage: Usage): number | null {
 
 /** Adds up requests. One whose tokens or price are unknown makes the cost unknown, never smaller. */
 export class Bill {
-  private usage: Usage | null = null;
-  private cost: number | null = 0;
+  private usage: Usage | null;
+  private cost: number | null;
+
+  /** It may go on from the total of another. */
+  constructor(from?: ReturnType<Bill["total"]>) {
+    this.usage = from?.usage ?? null;
+    this.cost = from?.usage ? from.cost : 0;
+  }
 
   add(usage: Usage | null, model: string, prices?: Prices): void {
     const cost = usage && costOf(model, usage, prices);

@@ -163,6 +163,8 @@ export const taskManifest = z.object({
   hostFilesHash: text.optional(),
   loadChecks: z.array(z.object({ text, shouldLoad: z.boolean(), skills: texts.optional() })),
   metadata: z.record(text, z.unknown()).optional(),
+  /** What its judges are asked, and the task's `expected`, for a person who grades by hand. */
+  rubric: z.object({ criteria: texts, expected: z.unknown().optional() }).optional(),
   /** Set when the task only asks whether the subject loads. */
   query: querySchema.optional(),
   /** Set when that query is a neighbour's, which these changed skills might take. */
@@ -296,6 +298,8 @@ export const noteSchema = z.object({
   task: text,
   text,
   writtenAt: text,
+  /** Set once the trial has been run again: the attempt that the note is about, which is no longer stored. */
+  replaced: z.object({ finishedAt: text, error: text.optional() }).optional(),
 });
 export type Note = z.infer<typeof noteSchema>;
 

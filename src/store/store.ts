@@ -10,7 +10,7 @@ import {
   trialDetailSchema,
   trialSummarySchema,
 } from "../trial/record.ts";
-import { slotKey } from "../trial/slot.ts";
+import { slotKey, trialName } from "../trial/slot.ts";
 import { Database, type SqlValue } from "./database.ts";
 import { locateStore, originOf, prepareStore, type StoreLocation } from "./location.ts";
 import { Locks } from "./locks.ts";
@@ -148,6 +148,7 @@ export class Store {
       JSON.stringify(part),
     );
     const sql = "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?)";
+    this.detachRemarks(run, record);
     this.db.run(sql, run, JSON.stringify(slotKey(record)), reuseKey, record.finishedAt, ...parts);
     return summary;
   }
@@ -259,6 +260,19 @@ export class Store {
   close(): void {
     this.locks.releaseAll();
     this.db.close();
+  }
+
+  /** What a person said of one attempt must not pass to the attempt that takes its slot. */
+  private detachRemarks(run: string, next: TrialSummary): void {
+    const sql = "SELECT summary FROM trials WHERE run = ? AND name = ?";
+    const [row] = this.db.all<{ summary: string }>(sql, run, JSON.stringify(slotKey(next)));
+    const old = row && this.read(trialSummarySchema, row.summary, run);
+    if (!old || (old.attempt !== undefined && old.attempt === next.attempt)) return;
+    const name = trialName(old);
+    const replaced = JSON.stringify({ finishedAt: old.finishedAt, error: old.error?.message });
+    const move = "UPDATE notes SET trial = ?, note = json_set(note, '$.replaced', json(?)) WHERE run = ? AND trial = ?";
+    this.db.run(move, JSON.stringify(`${name} ${old.finishedAt}`), replaced, run, JSON.stringify(name));
+    this.saveHandGrade(run, name, null);
   }
 
   private column<Value extends SqlValue>(run: string, name: string): Value | null {

@@ -91,6 +91,13 @@ export function isJudged(grader: GraderSpec): grader is GraderOf<"llm_rubric" | 
   return grader.type === "llm_rubric" || grader.type === "assertions";
 }
 
+/** The rubrics and statements that judges are given. */
+export function criteriaOf(graders: readonly GraderSpec[]): string[] {
+  return graders
+    .filter(isJudged)
+    .flatMap((grader) => (grader.type === "llm_rubric" ? grader.rubric : grader.assertions));
+}
+
 export function isScript(grader: GraderSpec): grader is GraderOf<"deterministic" | "check"> {
   return grader.type === "deterministic" || grader.type === "check";
 }

@@ -191,7 +191,8 @@ function noteCommand(trial: string | undefined, text: string | undefined, { json
   } else {
     const notes = listNotes(query).filter((note) => (trial ?? note.trial).normalize() === note.trial.normalize());
     if (json) printJson({ notes });
-    for (const note of notes) page.heading(`${note.trial} of run ${note.run}`).text(note.text, { lead: "  " });
+    for (const { trial, run, text, replaced } of notes)
+      page.heading(`${trial} of run ${run}${replaced ? ", before it was run again" : ""}`).text(text, { lead: "  " });
     if (notes.length === 0) page.text('There are no notes. Leave one with: pericia note <task/arm/index> "<text>"');
   }
   if (!json) process.stdout.write(page.toString());

@@ -163,7 +163,11 @@ export async function planSuite<Settings extends CommonSettings>(
     return executor.sortStatements(request, (usage, model) => spent.push({ usage, model }));
   };
   const known = resumes ? (resumes.statements ?? []) : earlier.flatMap(({ manifest }) => manifest.statements ?? []);
-  const statements = await sortedStatements(suite, asWritten, { known, ask: resumes ? undefined : ask, notice });
+  const statements = await sortedStatements(suite, asWritten, {
+    known,
+    ask: resumes || pool.context.onlyEstimate ? undefined : ask,
+    notice,
+  });
   const tasks: Task[] = [];
   for (const [i, unsorted] of suite.tasks.entries()) {
     const task = withLoadChecks(unsorted, statements);

@@ -8,7 +8,7 @@ import { customSpec } from "../../graders/custom.ts";
 import { providerKeys } from "../../models/providers.ts";
 import type { Skill } from "../../skill/read.ts";
 import type { TaskManifest } from "../../store/run.ts";
-import { isJudged } from "../../suite/grader-spec.ts";
+import { criteriaOf, isJudged } from "../../suite/grader-spec.ts";
 import { isPlayed } from "../../suite/server-spec.ts";
 import type { Placement, SuiteTask } from "../../suite/suite.ts";
 import { FIXED_TRIALS } from "../../trial/slot.ts";
@@ -174,6 +174,7 @@ export async function planTask(task: SuiteTask, planning: TaskPlanContext): Prom
     hostFilesHash: executor.queue ? undefined : hostFilesHash([choice?.command ?? "", ...task.setup], planning),
     loadChecks,
     metadata,
+    rubric: { criteria: criteriaOf(graders), expected },
   };
   return {
     manifest,

@@ -1,5 +1,6 @@
 import type { Agent } from "../../agents/agent.ts";
 import type { CustomGrader } from "../../graders/custom.ts";
+import type { ModelWait } from "../../models/failure.ts";
 import type { Model } from "../../models/open.ts";
 import type { Credentials } from "../../models/providers.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
@@ -23,4 +24,5 @@ export interface TrialContext extends Pick<TrialHooks, "signal" | "onUsage"> {
   /** The result of the task's setup steps, if it has any. */
   setup?: { dir: string; hash: string };
   onRateLimit(): void;
+  onWait?(wait: ModelWait): void;
 }

@@ -27,7 +27,7 @@ export async function openSession(
   access: Access,
   watch = false,
 ): Promise<TrialSession> {
-  const { sandbox, scratch, credentials, signal, onRateLimit } = context;
+  const { sandbox, scratch, credentials, signal, onRateLimit, onWait } = context;
   const { hosts } = input;
   const { isForGraders } = access;
   const others = [input.serverVariables ?? [], isForGraders ? [] : (input.graderVariables ?? [])].flat();
@@ -40,7 +40,7 @@ export async function openSession(
     access.providers.length > 0 || access.hasServers || (sandbox.kind !== "none" && (watch || hosts.length > 0));
 
   const gateway = needsGateway
-    ? await openGateway({ ...access, scratch, credentials, hosts, signal, onRateLimit })
+    ? await openGateway({ ...access, scratch, credentials, hosts, signal, onRateLimit, onWait })
     : undefined;
   let session: SandboxSession | undefined;
   const end = async () => {

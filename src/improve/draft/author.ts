@@ -12,6 +12,7 @@ import { Bill } from "../../models/prices.ts";
 import { type Credentials, HOSTED, hasCredential, providerKeys } from "../../models/providers.ts";
 import type { AgentProgram, SandboxKind } from "../../sandbox/sandbox.ts";
 import { createRedactor } from "../../trial/redact.ts";
+import { estimateDrafts } from "./estimate.ts";
 import { FILE_FORMAT, type Files, filesIn, folderAside, isPlainPath, writeFiles } from "./files.ts";
 
 /** The first draft, and three repairs. */
@@ -95,6 +96,7 @@ export class Author {
     const notice = (text: string) => this.pool.notice(text);
     const { text: redact } = createRedactor(this.secrets);
     const messages: ModelMessage[] = [{ role: "user", content: redact(prompt) }];
+    this.pool.context.onlyEstimate?.(estimateDrafts(this.model.id, system + prompt, ROUNDS));
     notice(`Drafting ${subject} with ${this.model.id}.`);
     for (let round = 1; ; round++) {
       const reply = await this.ask(`${system}\n\n${FILE_FORMAT}`, messages);

@@ -66,6 +66,7 @@ export async function initSuite(request: InitRequest, context: Context): Promise
   const credentials = { shell: env, file: readDotenv(skill.dir) };
   const id = template ? undefined : chooseAuthor(request.model, credentials, skill.dir, cwd);
   if (id === undefined) {
+    context.onlyEstimate?.("With no model, a template is written for you to fill in. Nothing is spent.");
     writeSuite(skill.dir, new Map([[SUITE_FILE, TEMPLATE]]), force, context);
     const nothing = { tasks: [], queries: 0, model: null, usage: null, cost: null };
     return { name: skill.name, dir: skill.dir, files: [SUITE_FILE], ...nothing };
