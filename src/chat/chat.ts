@@ -16,6 +16,7 @@ import type { Applied, ChatEvent, ContextUse, FileChange, Turn, TurnOptions } fr
 import type { Memory } from "./memory.ts";
 import { savePatch } from "./patch.ts";
 import type { ChatSandbox } from "./sandbox.ts";
+import { type ChatState, historyFor } from "./state.ts";
 import type { WorkspaceCopy } from "./workspace.ts";
 
 const STALL_MS = 180_000;
@@ -28,6 +29,7 @@ export interface ChatParts {
   memory: Memory;
   instructions: string | undefined;
   maxSteps: number;
+  from: ChatState | undefined;
   patch(workspace: WorkspaceCopy): Buffer;
   close(): Promise<void>;
 }
@@ -40,7 +42,7 @@ export class Chat implements AgentConversation<Turn> {
   readonly model: string;
   readonly skills: Skills;
   private readonly parts: ChatParts;
-  private readonly bill = new Bill();
+  private readonly bill: Bill;
   private conversation: Conversation | undefined;
   private work: Promise<unknown> | undefined;
   private readonly closing = new AbortController();
@@ -49,6 +51,8 @@ export class Chat implements AgentConversation<Turn> {
     this.parts = parts;
     this.model = parts.model.id;
     this.skills = parts.skills;
+    this.bill = new Bill(parts.from);
+    if (parts.from) parts.memory.messages.push(...historyFor(this.model, parts.from));
   }
 
   get context(): ContextUse {
@@ -56,7 +60,13 @@ export class Chat implements AgentConversation<Turn> {
   }
 
   get loaded(): string[] {
-    return this.conversation?.loaded ?? [];
+    return this.conversation?.loaded ?? this.parts.from?.loaded ?? [];
+  }
+
+  /** What `openChat` takes as `from.state`. */
+  get state(): ChatState {
+    const { model, loaded } = this;
+    return { model, messages: [...this.parts.memory.messages], loaded, ...this.bill.total() };
   }
 
   /** One turn. A message that starts with `/name` loads that skill. A provider's failure is a result. */
@@ -106,12 +116,18 @@ export class Chat implements AgentConversation<Turn> {
     return this.parts.sandbox.workspace?.apply() ?? { applied: [], withheld: [] };
   }
 
-  /** Keeps the changes in `.pericia/changes`, for `git apply`, and gives the file. */
-  savePatch(): string {
+  /** Keeps the changes in `.pericia/changes`, for `git apply`, and gives the file. A `name` is used again and again. */
+  savePatch(name?: string): string {
     this.checkIdle();
     const { workspace } = this.parts.sandbox;
     if (!workspace) throw new PericiaError("usage", "The agent works in place, so there is no patch.", "Use git diff.");
-    return savePatch(this.parts.patch(workspace), workspace.folder);
+    return savePatch(this.parts.patch(workspace), workspace.folder, name);
+  }
+
+  /** Writes the changed files into a new folder, which `openChat` takes as `from.changes`. */
+  exportChanges(dir: string): void {
+    this.checkIdle();
+    this.parts.sandbox.workspace?.exportChanges(dir);
   }
 
   /** Stops any turn and removes the copy, with the changes that were neither applied nor saved. */
@@ -125,11 +141,12 @@ export class Chat implements AgentConversation<Turn> {
     const { model, skills, memory, sandbox, instructions, maxSteps } = this.parts;
     const { signal, onEvent } = turn;
     const isFirst = !this.conversation;
-    this.conversation ??= skills.conversation({ request: message, dirOf: sandbox.stage });
+    this.conversation ??= skills.conversation({ request: message, loaded: this.loaded, dirOf: sandbox.stage });
     const { conversation } = this;
     const system = [`${ROLE} ${LIMITS}`, instructions, conversation.prompt].filter(Boolean).join("\n\n");
     const tools = [...conversation.tools, ...own];
     if (isFirst) {
+      for (const skill of conversation.loaded.flatMap((name) => skills.get(name) ?? [])) sandbox.stage(skill);
       memory.begin([system, tools.map(({ name, description, schema }) => [name, description, z.toJSONSchema(schema)])]);
       onEvent({ type: "catalog", text: conversation.prompt });
     }
@@ -152,7 +169,7 @@ export class Chat implements AgentConversation<Turn> {
       }
     };
     const ending = await runLoop({
-      model: streaming(model, (piece) => {
+      model: streaming({ ...model, onWait: (wait) => onEvent({ type: "wait", ...wait }) }, (piece) => {
         if (piece.type !== "request") onEvent(piece);
         else if (isAwaited) onEvent({ type: "retry" });
         isAwaited = true;

@@ -9,6 +9,7 @@ import { gitRoot, isFolder, isWithin } from "../base/paths.ts";
 import { suggest } from "../base/suggest.ts";
 import { configFileOf, readConfig } from "../config/project.ts";
 import { modelFromCredentials, modelId, parseModel } from "../models/choose.ts";
+import type { Credentials } from "../models/providers.ts";
 import { loadSkills, type Skills } from "../runtime/skills.ts";
 import { homeOf } from "../sandbox/toolchains.ts";
 import type { SavedAgent } from "./saved-agents.ts";
@@ -16,11 +17,16 @@ import type { SavedAgent } from "./saved-agents.ts";
 const LOCAL_WINDOW = 16_384;
 const LARGEST_CATALOG = 5000;
 
-export function chooseModel(written: string | undefined, cwd: string, env: Environment): string {
+/** The model that pericia.yaml gives the built-in agent. A file's model was written for the file's agent. */
+export function configuredModel(cwd: string): string | undefined {
   const { agent = "builtin", model } = readConfig([cwd], cwd);
-  // A file's model was written for the file's agent.
-  const chosen = written ?? (agent === "builtin" ? model : undefined);
-  return chosen === undefined ? modelFromCredentials({ shell: env, file: {} }, "--model") : modelId(parseModel(chosen));
+  return agent === "builtin" ? model : undefined;
+}
+
+export function chooseModel(written: string | undefined, cwd: string, credentials: Credentials): string {
+  const configured = configuredModel(cwd);
+  const chosen = written ?? configured;
+  return chosen === undefined ? modelFromCredentials(credentials, "--model") : modelId(parseModel(chosen));
 }
 
 /** In tokens, where it is known. A compatible server may run a model of any name with any window. */
@@ -38,10 +44,11 @@ interface SkillChoice {
   /** Names or folders from the user, who is trusted. */
   given: readonly string[] | undefined;
   agent: SavedAgent;
-  window: number;
+  /** Without it, the catalog has its largest budget. */
+  window?: number;
 }
 
-export async function chooseSkills({ cwd, env, given, agent, window }: SkillChoice): Promise<Skills> {
+export async function chooseSkills({ cwd, env, given, agent, window = Infinity }: SkillChoice): Promise<Skills> {
   const options = { cwd, home: homeOf(env), budget: Math.min(LARGEST_CATALOG, Math.floor(window / 8)) };
   const wanted = given ?? agent.skills;
   if (!wanted) return loadSkills(undefined, options);

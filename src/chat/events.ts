@@ -1,3 +1,4 @@
+import type { ModelWait } from "../models/failure.ts";
 import type { Limit } from "../trial/record.ts";
 import type { ToolEvent, Usage } from "../trial/trajectory.ts";
 
@@ -23,6 +24,8 @@ export type ChatEvent =
   | { type: "text" | "reasoning"; text: string }
   /** The request failed and is sent again. The pieces since the last `context` are void. */
   | { type: "retry" }
+  /** The reply is held up by a rate limit, a failure or a silent server. */
+  | ({ type: "wait" } & ModelWait)
   | { type: "call"; name: string; input: unknown }
   /** The result of the last `call`. */
   | ToolEvent

@@ -6,8 +6,7 @@ import type { Environment } from "../base/environment.ts";
 import { PericiaError } from "../base/error.ts";
 import { gitRoot } from "../base/paths.ts";
 import { locateStore, prepareStore } from "../store/location.ts";
-import { lstatIfThere } from "./tree.ts";
-import { copyEntry, type WorkspaceCopy } from "./workspace.ts";
+import type { WorkspaceCopy } from "./workspace.ts";
 
 /** Looked for before anything is spent, since without it the agent's work could not be kept. */
 export function findGit({ PATH = "" }: Environment): string {
@@ -18,22 +17,12 @@ export function findGit({ PATH = "" }: Environment): string {
 
 /** The agent's changes as a patch that `git apply` takes in the working folder, binary files and links included. */
 export function patchOf(workspace: WorkspaceCopy, git: string, scratch: string): Buffer {
-  const { folder, copy } = workspace;
+  const { folder } = workspace;
   // In a repository, git reads a patch's paths from the root.
   const below = relative(gitRoot(folder) ?? folder, folder);
   const sides = mkdtempSync(join(scratch, "diff-"));
-  const add = (side: string, root: string, path: string) => {
-    const stats = lstatIfThere(join(root, path));
-    if (!stats?.isFile() && !stats?.isSymbolicLink()) return;
-    mkdirSync(dirname(join(sides, side, below, path)), { recursive: true });
-    copyEntry(join(root, path), join(sides, side, below, path), stats);
-  };
   try {
-    for (const side of ["a", "b"]) mkdirSync(join(sides, side));
-    for (const { path, change } of workspace.changes()) {
-      if (change !== "added") add("a", folder, path);
-      if (change !== "deleted") add("b", copy, path);
-    }
+    workspace.exportChanges(sides, below);
     const args = "-c core.quotePath=false diff --no-index --no-prefix --no-renames --no-ext-diff --binary a b";
     const env = { GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: "/dev/null", GIT_CEILING_DIRECTORIES: scratch };
     const { stdout, stderr, status, error } = spawnSync(git, args.split(" "), { cwd: sides, env, maxBuffer: Infinity });
@@ -45,13 +34,14 @@ export function patchOf(workspace: WorkspaceCopy, git: string, scratch: string):
   }
 }
 
-/** Keeps a patch in the project's store, and gives its path. */
-export function savePatch(patch: Buffer, cwd: string): string {
+/** Keeps a patch in the project's store, and gives its path. One with a `name` replaces the last of that name. */
+export function savePatch(patch: Buffer, cwd: string, name?: string): string {
   const store = locateStore(undefined, cwd);
   prepareStore(store);
   const time = new Date().toISOString().replace(/[-:]/g, "").slice(0, 15);
-  const file = join(store.dir, "changes", `${time}-${crypto.randomUUID().slice(0, 4)}.patch`);
+  const file = join(store.dir, "changes", `${name ?? `${time}-${crypto.randomUUID().slice(0, 4)}`}.patch`);
   mkdirSync(dirname(file), { recursive: true });
+  if (name) rmSync(file, { force: true });
   writeFileSync(file, patch, { flag: "wx" });
   return file;
 }

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Shell } from "../agents/builtin/workspace-tools.ts";
 import type { Environment } from "../base/environment.ts";
@@ -80,7 +80,9 @@ export async function openChatSandbox(
   const asked = resolveMounts(options.mounts ?? [], [], cwd);
 
   const dirs = { ...createTrialDirs(scratch), ...(inPlace && { workspace: cwd }) };
-  const workspace = inPlace ? undefined : new WorkspaceCopy(cwd, dirs.workspace);
+  const workspace = inPlace
+    ? undefined
+    : new WorkspaceCopy(cwd, dirs.workspace, mkdtempSync(join(scratch, "originals-")));
   const mounted = workspace?.mounted ?? environmentsIn(cwd);
   const copies = new SkillCopies(scratch);
   const opened = await openSandbox(kind, {

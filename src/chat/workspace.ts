@@ -1,7 +1,5 @@
 import {
-  chmodSync,
   constants,
-  copyFileSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -18,6 +16,7 @@ import { messageOf } from "../base/error.ts";
 import { byPath, isWithin, parentsOf } from "../base/paths.ts";
 import { ensureFolder, inspect, remove, stampOf } from "../sandbox/confined.ts";
 import { isEnvFile } from "../skill/files.ts";
+import { copyEntry, exportedChanges, place } from "./copies.ts";
 import type { Applied, FileChange } from "./events.ts";
 import { addGitView, gitObjects } from "./git-view.ts";
 import { lstatIfThere, readTree } from "./tree.ts";
@@ -28,6 +27,8 @@ const isSecret = (path: string) => path.split(sep).some(isEnvFile);
 export class WorkspaceCopy {
   readonly folder: string;
   readonly copy: string;
+  /** Each file as the agent got it, since the folder's own may be edited meanwhile. */
+  private readonly originals: string;
   /** The parts of the folder that the copy only points to. A sandbox must see them, read-only. */
   readonly mounted: string[];
   readonly unreadable = new Set<string>();
@@ -35,8 +36,9 @@ export class WorkspaceCopy {
   /** How each file stood on both sides when they were last the same. */
   private readonly synced = new Map<string, { real?: string; copy?: string }>();
 
-  constructor(folder: string, copy: string) {
+  constructor(folder: string, copy: string, originals: string) {
     this.folder = folder;
+    this.originals = originals;
     this.copy = copy;
     const { packages, folders } = readTree(folder);
     for (const path of folders.filter((one) => !isSecret(one))) mkdirSync(join(copy, path), { recursive: true });
@@ -64,6 +66,7 @@ export class WorkspaceCopy {
       const dest = join(this.copy, path);
       try {
         copyEntry(join(this.folder, path), dest, stats);
+        place(this.copy, this.originals, path);
       } catch (error) {
         if (!(error instanceof Error && "code" in error && /^(EACCES|ENOENT)$/.test(String(error.code)))) throw error;
         this.unreadable.add(path);
@@ -85,7 +88,8 @@ export class WorkspaceCopy {
     for (const [path, stats] of files) {
       const before = this.synced.get(path);
       if (before?.copy === stampOf(stats)) continue;
-      if (before && this.isSame(path, stats)) this.markSynced(path);
+      if (before && this.isSame(path, stats, this.folder)) this.markSynced(path);
+      else if (before && this.isSame(path, stats, this.originals)) before.copy = stampOf(stats);
       else changes.push({ path, change: before ? "modified" : "added" });
     }
     for (const path of this.synced.keys()) {
@@ -93,6 +97,32 @@ export class WorkspaceCopy {
       if (!stats || stats.isDirectory()) changes.push({ path, change: "deleted" });
     }
     return changes.sort(byPath);
+  }
+
+  /** Writes each changed file into `dir`: below `a` as the agent got it, and below `b` as it left it. */
+  exportChanges(dir: string, below = ""): void {
+    const [a, b] = [join(dir, "a", below), join(dir, "b", below)];
+    for (const side of [a, b]) mkdirSync(side, { recursive: true });
+    for (const { path, change } of this.changes()) {
+      if (change !== "added") place(this.originals, a, path);
+      if (change !== "deleted") place(this.copy, b, path);
+    }
+  }
+
+  /** Takes over what another copy of the folder exported, less what the folder has got since. */
+  importChanges(dir: string): void {
+    this.refresh();
+    for (const { path, change } of exportedChanges(dir).filter((one) => !isSecret(one.path))) {
+      const now = inspect(this.copy, path);
+      const isDone = change === "deleted" ? !now || now.isDirectory() : now && this.isSame(path, now, join(dir, "b"));
+      if (isDone) continue;
+      const isUntouched = change !== "added" && now && this.isSame(path, now, join(dir, "a"));
+      if (change === "added") this.synced.delete(path);
+      else this.synced.set(path, { real: isUntouched ? this.synced.get(path)?.real : "changed since" });
+      place(join(dir, "a"), this.originals, path);
+      if (change === "deleted") remove(this.copy, path);
+      else place(join(dir, "b"), this.copy, path);
+    }
   }
 
   /** Writes the changes to the folder. It never writes over what the user has changed since, or through a link. */
@@ -153,8 +183,8 @@ export class WorkspaceCopy {
     this.markSynced(path);
   }
 
-  private isSame(path: string, stats: Stats): boolean {
-    const [ours, theirs] = [join(this.copy, path), join(this.folder, path)];
+  private isSame(path: string, stats: Stats, root: string): boolean {
+    const [ours, theirs] = [join(this.copy, path), join(root, path)];
     const real = lstatIfThere(theirs);
     if (real?.size !== stats.size || (real.mode ^ stats.mode) & (constants.S_IFMT | 0o100)) return false;
     if (stats.isSymbolicLink()) return readlinkSync(ours) === readlinkSync(theirs);
@@ -164,14 +194,6 @@ export class WorkspaceCopy {
   private markSynced(path: string): void {
     const [real, copy] = [this.folder, this.copy].map((root) => stampOf(lstatIfThere(join(root, path))));
     this.synced.set(path, { real, copy });
-  }
-}
-
-/** A link is copied as a link, and a file without set-id bits. */
-export function copyEntry(from: string, to: string, stats: Stats): void {
-  if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from), to);
-  else {
-    copyFileSync(from, to, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
-    chmodSync(to, stats.mode & 0o777);
+    place(this.copy, this.originals, path);
   }
 }

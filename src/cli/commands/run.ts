@@ -60,7 +60,7 @@ async function runCommand(written: string | undefined, flags: RunFlags): Promise
       return code;
     }
     const onEvent = (event: ChatEvent) => {
-      if (json && event.type !== "text" && event.type !== "reasoning") events.push(event);
+      if (json && !["text", "reasoning", "wait"].includes(event.type)) events.push(event);
       display.show(event);
     };
     turn = await interruptibly((signal) => chat.send(prompt, { signal, onEvent }));

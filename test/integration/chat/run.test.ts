@@ -238,7 +238,9 @@ describe("a chat", () => {
     });
     const { send, events, requests } = await chatIn(cwd, script);
     expect(await send("Open it.")).toMatchObject({ answer: "It is open.", loaded: ["vault"], usage: { input: 300 } });
-    const steps = events.map(({ type }) => type).join(" ");
+    // A slow machine may add a wait anywhere.
+    const steps = events.flatMap(({ type }) => (type === "wait" ? [] : type)).join(" ");
+    expect(events).toContainEqual(expect.objectContaining({ cause: expect.stringContaining("Try 2 follows") }));
     expect(steps).toMatch(/^catalog (text )*retry context call tool skill context call tool text text context$/);
     expect(events[0].text).toContain("<available_skills>");
     expect(requests[0].system.endsWith(events[0].text)).toBe(true);
