@@ -16,7 +16,7 @@ const GONE = {
 };
 
 /** Throws a `Failure`. */
-export async function post(name: string, input: unknown, more: RequestInit = {}): Promise<Response> {
+async function post(name: string, input: unknown, more: RequestInit = {}): Promise<Response> {
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   const request = { method: "POST", headers, body: JSON.stringify(input), ...more };
   const response = await fetch(`/api/${name}`, request).catch(() => Promise.reject(GONE));

@@ -1,6 +1,7 @@
 import { useSyncExternalStore } from "react";
 
-const drafts = new Map<string, unknown>();
+/** A new map at each change, so that React can tell. */
+let drafts = new Map<string, unknown>();
 const listeners = new Set<() => void>();
 
 addEventListener("beforeunload", (event) => drafts.size > 0 && event.preventDefault());
@@ -14,16 +15,27 @@ export function draftOf<Draft>(...key: string[]): Draft | undefined {
   return drafts.get(JSON.stringify(key)) as Draft | undefined;
 }
 
-export function hasUnsavedFiles(): boolean {
-  return [...drafts.keys()].some((key) => JSON.parse(key)[0] === "file");
+export function setDraft(key: string[], draft: unknown): void {
+  drafts = new Map(drafts);
+  if (draft === undefined) drafts.delete(JSON.stringify(key));
+  else drafts.set(JSON.stringify(key), draft);
+  for (const listener of listeners) listener();
+}
+
+/** Each with the rest of its key. */
+export function draftsOf<Draft>(kind: string): { key: string[]; draft: Draft }[] {
+  return [...drafts].flatMap(([written, draft]) => {
+    const [first, ...key]: string[] = JSON.parse(written);
+    return first === kind ? { key, draft: draft as Draft } : [];
+  });
+}
+
+export function useDrafts<Draft>(kind: string): { key: string[]; draft: Draft }[] {
+  useSyncExternalStore(subscribe, () => drafts);
+  return draftsOf(kind);
 }
 
 /** Unsaved work. It outlasts the view that it was typed in, and the browser warns before it is lost. */
 export function useDraft<Draft>(...key: string[]): [Draft | undefined, (draft: Draft | undefined) => void] {
-  function set(draft: Draft | undefined): void {
-    if (draft === undefined) drafts.delete(JSON.stringify(key));
-    else drafts.set(JSON.stringify(key), draft);
-    for (const listener of listeners) listener();
-  }
-  return [useSyncExternalStore(subscribe, () => draftOf<Draft>(...key)), set];
+  return [useSyncExternalStore(subscribe, () => draftOf<Draft>(...key)), (draft) => setDraft(key, draft)];
 }

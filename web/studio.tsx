@@ -2,7 +2,7 @@ import { BookOpen, Bot, Compass, FlaskConical, MessagesSquare, ShieldOff } from 
 import { AgentsPage } from "./agents/agents.tsx";
 import { about } from "./api.ts";
 import { Boundary, mount } from "./mount.tsx";
-import { PlaygroundPage } from "./playground/playground.tsx";
+import { lastChat, PlaygroundPage } from "./playground/playground.tsx";
 import { GradingPage } from "./results/grading.tsx";
 import { ImprovementPage } from "./results/improvement.tsx";
 import { ResultsPage } from "./results/lists.tsx";
@@ -10,6 +10,7 @@ import { RunPage } from "./results/run.tsx";
 import { TriggerPage } from "./results/triggers.tsx";
 import { focusMain, href, useRoute } from "./route.ts";
 import { SkillsPage } from "./skills/list.tsx";
+import { Orphans } from "./skills/orphans.tsx";
 import { SkillPage } from "./skills/skill.tsx";
 import { Brand, ThemeButton } from "./ui/brand.tsx";
 import { Badge, capital } from "./ui/parts.tsx";
@@ -25,7 +26,7 @@ function View({ route: [section, id, part, ...rest] }: { route: string[] }) {
     case "agents":
       return <AgentsPage name={id} />;
     case "playground":
-      return <PlaygroundPage />;
+      return <PlaygroundPage id={id} agent={part} />;
     case "runs":
       if (!id) return <ResultsPage kind="runs" />;
       return part === "grade" ? <GradingPage id={id} /> : <RunPage id={id} trial={rest[0]} beside={rest[1]} />;
@@ -54,7 +55,11 @@ function Studio() {
         <Brand />
         <nav aria-label="Sections">
           {Object.entries(SECTIONS).map(([name, Icon]) => (
-            <a key={name} href={href(name)} aria-current={name === section ? "page" : undefined}>
+            <a
+              key={name}
+              href={name === "playground" ? href(name, ...(name === section ? [] : lastChat)) : href(name)}
+              aria-current={name === section ? "page" : undefined}
+            >
               <Icon /> {capital(name)}
             </a>
           ))}
@@ -73,12 +78,25 @@ function Studio() {
         </div>
       </header>
       <main tabIndex={-1}>
+        <Orphans />
         <Boundary key={JSON.stringify(route.slice(0, 3))}>
           <View route={route} />
         </Boundary>
       </main>
     </div>
   );
+}
+
+// By the second click of a double click, or the repeat of a held key, the button may stand for the next item.
+const isOnce = ({ target }: Event) => target instanceof Element && target.closest("button:not(.square, .cm-editor *)");
+for (const type of ["click", "keydown"] as const) {
+  const guard = (event: MouseEvent | KeyboardEvent) => {
+    const isRepeat = event instanceof KeyboardEvent ? event.repeat && event.key === "Enter" : event.detail > 1;
+    if (!isRepeat || !isOnce(event)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener(type, guard, { capture: true });
 }
 
 mount(<Studio />);

@@ -3,33 +3,47 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { PericiaError } from "../base/error.ts";
 import { gitRoot } from "../base/paths.ts";
-import { chooseSkills } from "../chat/choices.ts";
+import { chooseModel, chooseSkills, windowOf } from "../chat/choices.ts";
 import { saveAgent, savedAgents } from "../chat/saved-agents.ts";
 import { configFileOf, savedAgentSchema } from "../config/project.ts";
-import { tokensOf } from "../runtime/catalog.ts";
+import { promptFor, tokensOf } from "../runtime/catalog.ts";
+import type { RuntimeSkill } from "../runtime/skill.ts";
+import type { Skills } from "../runtime/skills.ts";
 import { operation } from "./operation.ts";
 import type { Project } from "./project.ts";
 
-/** Large enough that the catalog gets its usual budget. */
-const WINDOW = 200_000;
-
 export function agentOperations(project: Project) {
   const { root: cwd, env } = project;
-  const skillsOf = (skills: string[] | undefined) =>
-    chooseSkills({ cwd, env, given: undefined, agent: { skills }, window: WINDOW });
+  const skillsOf = (skills: string[] | undefined, window?: number) =>
+    chooseSkills({ cwd, env, given: undefined, agent: { skills }, window });
 
   /** What one entry under an agent's `skills` stands for. It may be a folder of many. */
   async function resolveEntry(entry: string) {
     try {
-      const skills = (await skillsOf([entry])).skills.map(({ name, description, dir }) => {
-        const id = dir && project.holds(dir) ? project.idOf(dir) : null;
-        return { name, id, description: id ? description : "Installed outside this project." };
-      });
+      const { skills } = await skillsOf([entry]);
       return { entry, skills, problem: skills.length > 0 ? null : "There is no skill in that folder." };
     } catch (error) {
       if (!(error instanceof PericiaError)) throw error;
       return { entry, skills: [], problem: error.message };
     }
+  }
+
+  /** As a chat would take it. A model that is still being typed, or has no key, gets the usual budget. */
+  function windowFor(model: string | undefined): number | undefined {
+    try {
+      return windowOf(chooseModel(model, cwd, { shell: env, file: {} }));
+    } catch (error) {
+      if (error instanceof PericiaError) return undefined;
+      throw error;
+    }
+  }
+
+  /** `all` are the agent's skills, as its chat would load them. */
+  function cardOf({ name, description, dir, modelInvocable }: RuntimeSkill, all: Skills) {
+    const id = dir && project.holds(dir) ? project.idOf(dir) : null;
+    const offer =
+      all.get(name)?.dir !== dir ? "shadowed" : !modelInvocable ? "hidden" : all.overflows ? "searched" : "listed";
+    return { name, id, description: id ? description : "Installed outside this project.", offer } as const;
   }
 
   return {
@@ -43,10 +57,22 @@ export function agentOperations(project: Project) {
       };
     }),
 
-    catalog: operation({ skills: z.array(z.string()).optional() }, async ({ skills }) => {
-      const attached = await Promise.all((skills ?? []).map(resolveEntry));
-      const all = await skillsOf(skills && attached.filter(({ problem }) => !problem).map(({ entry }) => entry));
-      return { attached, count: all.skills.length, tokens: tokensOf(all.catalog()), overflows: all.overflows };
+    catalog: operation({ skills: z.array(z.string()).optional(), model: z.string().optional() }, async (input) => {
+      const resolved = await Promise.all((input.skills ?? []).map(resolveEntry));
+      const sound = input.skills && resolved.filter(({ problem }) => !problem).map(({ entry }) => entry);
+      const all = await skillsOf(sound, windowFor(input.model));
+      const installed = input.skills
+        ? []
+        : all.skills.map((skill) => ({ entry: skill.name, skills: [skill], problem: null }));
+      return {
+        attached: [...resolved, ...installed].map((one) => ({
+          ...one,
+          skills: one.skills.map((skill) => cardOf(skill, all)),
+        })),
+        count: all.skills.filter((skill) => skill.modelInvocable).length,
+        tokens: tokensOf(promptFor(all.catalog())),
+        overflows: all.overflows,
+      };
     }),
 
     /** `was` is the agent as the page read it, or null for a new one. A null `agent` removes it. */

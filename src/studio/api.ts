@@ -1,14 +1,18 @@
 import { basename } from "node:path";
 import { VERSION } from "../base/version.ts";
-import { HOSTED, hasCredential, PROVIDERS } from "../models/providers.ts";
 import { agentOperations } from "./agents.ts";
+import { commandOperations } from "./commands.ts";
+import { draftOperations } from "./drafting.ts";
 import { fileOperations } from "./files.ts";
 import { handGrading } from "./hand-grading.ts";
 import { improvementOperations } from "./improvements.ts";
 import type { Jobs } from "./jobs.ts";
+import { keyOperations } from "./keys.ts";
+import { newSkillOperations } from "./new-skills.ts";
 import type { Playground } from "./playground.ts";
 import type { Project } from "./project.ts";
 import { runOperations } from "./runs.ts";
+import { skillFolderOperations } from "./skill-folder.ts";
 import { skillOperations } from "./skills.ts";
 import { suiteEdits } from "./suite-edits.ts";
 import { trashOperations } from "./trash.ts";
@@ -17,12 +21,17 @@ import { trashOperations } from "./trash.ts";
 export function createApi(project: Project, jobs: Jobs, playground: Playground) {
   return {
     ...skillOperations(project),
+    ...newSkillOperations(project),
     ...fileOperations(project),
+    ...skillFolderOperations(project),
+    ...keyOperations(project),
     ...trashOperations(project),
     ...agentOperations(project),
     ...playground.operations,
     ...suiteEdits(project),
-    ...runOperations(project, jobs),
+    ...runOperations(project),
+    ...commandOperations(project, jobs),
+    ...draftOperations(project, jobs),
     ...handGrading(project),
     ...improvementOperations(project),
   };
@@ -30,15 +39,9 @@ export function createApi(project: Project, jobs: Jobs, playground: Playground) 
 
 export type Api = ReturnType<typeof createApi>;
 
-/** What the page is given as it loads. `models` are those worth suggesting: the studio has a key for them. */
-export function aboutOf({ root, env, grants }: Project) {
-  const keyed = HOSTED.filter((provider) => hasCredential(provider, { shell: env, file: {} }));
-  return {
-    project: basename(root),
-    version: VERSION,
-    isUnconfined: grants.sandbox === "none",
-    models: [...keyed.map((provider) => `${provider}/${PROVIDERS[provider].defaultModel ?? ""}`), "local"],
-  };
+/** What the page is given as it loads. */
+export function aboutOf({ root, grants }: Project) {
+  return { project: basename(root), version: VERSION, isUnconfined: grants.sandbox === "none" };
 }
 
 export type About = ReturnType<typeof aboutOf>;

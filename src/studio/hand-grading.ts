@@ -1,15 +1,20 @@
 import { z } from "zod";
 import { PericiaError } from "../base/error.ts";
 import { sha256 } from "../base/hash.ts";
-import { blindFile, blindMessage, blindTools } from "../graders/blind.ts";
+import { blindFile, blindMessage, blindTrace } from "../graders/blind.ts";
 import type { Run } from "../store/run.ts";
-import type { ChangedFile } from "../trial/record.ts";
+import { criteriaOf } from "../suite/grader-spec.ts";
+import type { ChangedFile, TrialRecord } from "../trial/record.ts";
 import { trialName } from "../trial/slot.ts";
+import type { Trajectory } from "../trial/trajectory.ts";
 import { gradableOf } from "./agreement.ts";
 import { fileView } from "./changed-files.ts";
 import { operation } from "./operation.ts";
 import type { Project } from "./project.ts";
 import { recordOf, withRun } from "./run-views.ts";
+
+/** The graders whose checks are named by the suite alone. */
+const FIXED_CHECKS = /^(output|file|pattern|json|trajectory)$/;
 
 /** Each trial under a ticket that does not name its arm, in the tickets' order, which is as good as random. */
 function shuffled(run: Run<"eval">): { name: string; ticket: string }[] {
@@ -26,6 +31,20 @@ function blinded(file: ChangedFile, skillsDir: string): ChangedFile {
     : { ...file, content: Buffer.from(shown).toString("base64"), size: Buffer.byteLength(shown) };
 }
 
+/** Each turn's calls and last words, between the user's messages. */
+function blindEvents({ trajectory, finalMessage }: TrialRecord, skillsDir: string): Trajectory {
+  const trace = blindTrace(trajectory, skillsDir);
+  const kept = trace.filter((event, i) => event.type !== "text" || trace[i + 1]?.type === "user");
+  return [...kept, { type: "text", text: blindMessage(finalMessage, skillsDir) || "(no answer)" }];
+}
+
+/** For a run that did not store its rubrics. */
+function rubricOnDisk(project: Project, { manifest }: Run, name: string) {
+  const suite = project.suites().suites.find(({ file }) => file === manifest.suite.file);
+  const task = suite?.tasks.find((one) => one.name === name);
+  return task && { criteria: criteriaOf(task.graders), expected: task.expected, isFromDisk: true };
+}
+
 export function handGrading(project: Project) {
   return {
     /** The next trial to grade, with just what a judge sees of it: no arm, no use of the skill, no score. */
@@ -37,14 +56,18 @@ export function handGrading(project: Project) {
         const progress = { graded: all.length - left.length, total: all.length };
         if (!left[0]) return { ...progress, trial: null };
         const record = recordOf(run, store, left[0].name);
-        const { task, prompt, finalMessage, trajectory } = record;
-        const skillsDir = run.manifest.tasks.find(({ name }) => name === task)?.skillsDir ?? "";
+        const { task, prompt } = record;
+        const { skillsDir = "", rubric } = run.manifest.tasks.find(({ name }) => name === task) ?? {};
         const trial = {
           ticket: left[0].ticket,
           task,
           prompt,
-          finalMessage: blindMessage(finalMessage, skillsDir),
-          tools: blindTools(trajectory, skillsDir),
+          rubric: rubric ?? rubricOnDisk(project, run, task),
+          // A script's checks are its own words about this very trial.
+          checks: record.grades.flatMap(({ type, checks }) =>
+            FIXED_CHECKS.test(type) ? checks.map(({ name }) => name) : [],
+          ),
+          events: blindEvents(record, skillsDir),
           files: record.changes.map((file) => fileView(blinded(file, skillsDir))),
         };
         return { ...progress, trial };

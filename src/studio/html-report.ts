@@ -4,10 +4,11 @@ import type { Evaluation, RunReport } from "../report/report.ts";
 import { titleOf } from "../report/wording.ts";
 import { trialName } from "../trial/slot.ts";
 import type { Agreement } from "./agreement.ts";
-import { fileView } from "./changed-files.ts";
+import { fileView, withoutContent } from "./changed-files.ts";
 import { pageOf } from "./page.ts";
 import { Project } from "./project.ts";
 import { type RunRow, type RunView, reportView, runRow, runView, type TrialView, trialView } from "./run-views.ts";
+import { viewerOf } from "./viewers.ts";
 
 /** Characters of trials in full that one file holds. */
 const ROOM = 50_000_000;
@@ -33,7 +34,10 @@ export function renderHtml(query: StoreQuery, evaluation?: Evaluation): string {
       // Those that did not pass come first, since they are what a reader opens.
       for (const slot of run.trials.toSorted((a, b) => Number(a.status === "passed") - Number(b.status === "passed"))) {
         const record = store.trial(run.id, slot);
-        const view = record && trialView(record, record.changes.map(fileView));
+        const files = record?.changes.map(fileView) ?? [];
+        // Files never crowd out trials: they get no more than half of the room.
+        const fits = room - JSON.stringify(files).length > ROOM / headers.length / 2;
+        const view = record && trialView(record, fits ? files : files.map(withoutContent));
         const size = view ? JSON.stringify(view).length : 0;
         if (!view || size > room) continue;
         trials[trialName(slot)] = view;
@@ -58,5 +62,8 @@ export function renderResultsHtml(evaluation: Evaluation, { cwd }: { cwd: string
 
 function reportPage({ runs: reports, library, neighbours }: Evaluation, runs: ReportData["runs"]): string {
   const title = reports[0] && reports.length === 1 ? titleOf(reports[0]) : "Pericia report";
-  return pageOf("report", title, { version: VERSION, runs, library, neighbours } satisfies ReportData).html;
+  const files = runs.flatMap(({ trials }) => Object.values(trials).flatMap((trial) => trial.files));
+  const viewers = new Set(files.flatMap(({ path }) => viewerOf(path) ?? []));
+  return pageOf("report", title, { version: VERSION, runs, library, neighbours } satisfies ReportData, [...viewers])
+    .html;
 }

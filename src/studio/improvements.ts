@@ -8,6 +8,7 @@ import { isConfirmed, outcomeLabel } from "../improve/terminal.ts";
 import { diffOfHunks } from "./diff.ts";
 import { operation } from "./operation.ts";
 import type { Project } from "./project.ts";
+import { inScreenWords } from "./screen-words.ts";
 
 const id = z.string().min(1);
 const trial = { run: id, name: z.string() };
@@ -36,8 +37,8 @@ export function improvementOperations(project: Project) {
       const { reason, notices, agents, edits, causes, confirmation, shrinking, versions, trials, diff } = improvement;
       return {
         ...summaryOf(improvement),
-        reason,
-        notices,
+        reason: inScreenWords(reason),
+        notices: notices.map(inScreenWords),
         agents,
         edits,
         causes,
@@ -58,10 +59,14 @@ export function improvementOperations(project: Project) {
       applyImprovement({ ...project.query, id });
     }),
 
-    note: operation(
-      trial,
-      ({ run, name }) => listNotes(project.query).find((note) => note.run === run && note.trial === name)?.text ?? "",
-    ),
+    /** `earlier` are the notes on attempts that this one has replaced. */
+    note: operation(trial, ({ run, name }) => {
+      const notes = listNotes(project.query).filter((note) => note.run === run && note.trial === name);
+      return {
+        text: notes.find(({ replaced }) => !replaced)?.text ?? "",
+        earlier: notes.flatMap(({ text, replaced }) => (replaced ? { text, ...replaced } : [])),
+      };
+    }),
 
     saveNote: operation({ ...trial, text: z.string(), editedFrom: z.string() }, ({ run, name, text, editedFrom }) =>
       writeNote({ ...project.query, run }, name, text, editedFrom),

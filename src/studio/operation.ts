@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { PericiaError } from "../base/error.ts";
+import { messageOf, PericiaError } from "../base/error.ts";
+import { inScreenWords } from "./screen-words.ts";
 
 /** One thing that the page may ask for. The page takes its types from these, so the two cannot drift apart. */
 export function operation<Shape extends z.ZodRawShape, Output>(
@@ -18,4 +19,11 @@ export function operation<Shape extends z.ZodRawShape, Output>(
 export interface Failure {
   message: string;
   next: string;
+  /** The request was at fault, so asking again will not help. */
+  isRefusal?: boolean;
+}
+
+export function failureFrom(error: unknown): Failure {
+  if (error instanceof PericiaError) return { message: error.message, next: inScreenWords(error.next) };
+  return { message: messageOf(error), next: "Try again. If it goes on, start the studio anew." };
 }

@@ -37,7 +37,9 @@ export class Project {
   readonly location: StoreLocation;
   /** What the library's readers of the store take. */
   readonly query: { cwd: string; store: string };
-  readonly redactor: Redactor;
+  /** Hides the keys of the shell, and of each .env that has been read. */
+  redactor: Redactor = createRedactor([]);
+  private readonly keys = new Set<string>();
 
   constructor({ cwd, env, store, grants = {} }: ProjectOptions) {
     this.root = disk.realPath(cwd);
@@ -45,7 +47,14 @@ export class Project {
     this.grants = grants;
     this.location = locateStore(store, this.root);
     this.query = { cwd: this.root, store: this.location.dir };
-    this.redactor = createRedactor(providerKeys({ shell: env, file: {} }).filter((key) => key.length >= SHORTEST_KEY));
+    this.hideKeysOf(env);
+  }
+
+  hideKeysOf(variables: Environment): void {
+    const found = providerKeys({ shell: variables, file: {} });
+    const fresh = found.filter((key) => key.length >= SHORTEST_KEY && !this.keys.has(key));
+    for (const key of fresh) this.keys.add(key);
+    if (fresh.length > 0) this.redactor = createRedactor([...this.keys]);
   }
 
   idOf(path: string): string {

@@ -81,12 +81,13 @@ export function runRow(project: Project, report: RunReport): RunRow {
   };
 }
 
-/** Makes rows, and remembers those of finished runs, which never change. */
+/** Makes rows, and remembers those of finished runs, which change only if they are resumed. */
 export function rowMaker(project: Project): (header: RunHeader<"eval">, store: Store) => RunRow {
   const finished = new Map<string, RunRow>();
   return (header, store) => {
-    const row = finished.get(header.id) ?? runRow(project, reportOf(store.withTrials(header)));
-    if (row.status === "finished") finished.set(row.id, row);
+    const key = `${header.id} ${header.endedAt}`;
+    const row = finished.get(key) ?? runRow(project, reportOf(store.withTrials(header)));
+    if (row.status === "finished") finished.set(key, row);
     return row;
   };
 }

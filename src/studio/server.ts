@@ -5,18 +5,18 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { stream } from "hono/streaming";
-import { z } from "zod";
 import { messageOf, PericiaError } from "../base/error.ts";
 import { aboutOf, createApi } from "./api.ts";
 import { guards } from "./guards.ts";
 import { Jobs } from "./jobs.ts";
-import { type Failure, operation } from "./operation.ts";
+import { failureFrom } from "./operation.ts";
 import { pageOf } from "./page.ts";
-import { Playground, type Streamed } from "./playground.ts";
+import { Playground } from "./playground.ts";
 import { Project, type ProjectOptions } from "./project.ts";
+import { VIEWERS } from "./viewers.ts";
 
-const LARGEST_REQUEST = 16 * 1024 * 1024;
+/** Room for an upload of 32 MB in base64. */
+const LARGEST_REQUEST = 48 * 1024 * 1024;
 
 export interface StudioOptions extends ProjectOptions {
   /** The default is any free one. */
@@ -54,15 +54,10 @@ export async function startStudio({ port = 0, ...options }: StudioOptions): Prom
   };
 }
 
-function failureOf(error: unknown): Failure {
-  if (error instanceof PericiaError) return { message: error.message, next: error.next };
-  return { message: messageOf(error), next: "Try again. If it goes on, start the studio anew." };
-}
-
 function createApp(project: Project, jobs: Jobs, playground: Playground, token: string): Hono {
   const operations = new Map(Object.entries(createApi(project, jobs, playground)));
   const about = aboutOf(project);
-  const page = pageOf("studio", `${about.project} · Pericia`, about);
+  const page = pageOf("studio", `${about.project} · Pericia`, about, VIEWERS);
   const safe = (value: unknown) => JSON.stringify(project.redactor.value(value ?? null));
   const asJson = { "Content-Type": "application/json" };
   const inputOf = (request: Request) => request.json().catch(() => undefined) as Promise<never>;
@@ -72,21 +67,10 @@ function createApp(project: Project, jobs: Jobs, playground: Playground, token: 
     .use(
       bodyLimit({
         maxSize: LARGEST_REQUEST,
-        onError: (c) => c.json({ message: "The request is over 16 MB.", next: "Send less." }, 413),
+        onError: (c) => c.json({ message: "The request is over 48 MB.", next: "Send less." }, 413),
       }),
     )
     .get("/", (c) => c.html(page.html, 200, { "Content-Security-Policy": page.policy }))
-    .post("/api/send", (c) =>
-      stream(c, async (lines) => {
-        const emit = (event: Streamed) => void lines.writeln(safe(event));
-        const send = operation({ chat: z.string(), message: z.string() }, ({ chat, message }, signal) =>
-          playground.send(chat, message, signal, emit),
-        );
-        await send(await inputOf(c.req.raw), c.req.raw.signal).catch((error: unknown) =>
-          emit({ type: "failure", ...failureOf(error) }),
-        );
-      }),
-    )
     .post("/api/:name", async (c) => {
       const perform = operations.get(c.req.param("name"));
       return perform
@@ -95,6 +79,6 @@ function createApp(project: Project, jobs: Jobs, playground: Playground, token: 
     })
     .onError((error, c) => {
       const isUsage = error instanceof PericiaError && error.code === "usage";
-      return c.body(safe(failureOf(error)), isUsage ? 400 : 500, asJson);
+      return c.body(safe({ ...failureFrom(error), isRefusal: isUsage }), isUsage ? 400 : 500, asJson);
     });
 }

@@ -1,36 +1,22 @@
-import { existsSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename } from "node:path";
 import { z } from "zod";
 import { DiskCache } from "../base/disk.ts";
-import { PericiaError } from "../base/error.ts";
+import { bundleSkill } from "../distribute/bundle.ts";
+import { zipOf } from "../distribute/pack.ts";
 import { LintCache, type LintedSkill, lintSkills } from "../lint/index.ts";
 import { LintPass } from "../lint/pass.ts";
 import { standingOf } from "../report/standing.ts";
 import { verdictLabel } from "../report/wording.ts";
-import { newSkill } from "../scaffold/index.ts";
 import { discoverSkills } from "../skill/discover.ts";
-import { SKILL_FILE } from "../skill/read.ts";
-import { isWellFormedName, nameFrom } from "../skill/specification.ts";
-import { formatSkill } from "../skill/write.ts";
 import { isEditedSince, measuredIn, versionsOf } from "./history.ts";
 import { operation } from "./operation.ts";
 import type { Project } from "./project.ts";
 import { rowMaker } from "./run-views.ts";
+import { inScreenWords } from "./screen-words.ts";
 
 export function skillOperations(project: Project) {
   const rowOf = rowMaker(project);
   const [cache, descriptions] = [new LintCache(), new DiskCache<string>()];
-
-  /** Where most of the project's skills are. */
-  function home(): string {
-    const counts = new Map<string, number>();
-    for (const { id, dir } of project.survey().skills) {
-      if (id !== ".") counts.set(dirname(dir), (counts.get(dirname(dir)) ?? 0) + 1);
-    }
-    const folder = [...counts].sort((a, b) => b[1] - a[1])[0]?.[0] ?? join(project.root, "skills");
-    if (!lstatSync(folder, { throwIfNoEntry: false }) || project.holds(folder)) return folder;
-    throw new PericiaError("usage", `${project.idOf(folder)} leads out of the project.`, "Start the studio there.");
-  }
 
   return {
     skills: operation({}, async () => {
@@ -82,23 +68,17 @@ export function skillOperations(project: Project) {
       };
     }),
 
-    /** Without content it is `pericia new`: an outline to fill in, and a suite. */
-    addSkill: operation({ name: z.string(), description: z.string(), content: z.string() }, (input) => {
-      const [name, description] = [nameFrom(input.name), input.description.trim()];
-      if (!isWellFormedName(name) || [...name].length > 64)
-        throw new PericiaError("usage", "A name has 1 to 64 letters, digits and hyphens.", 'Try one like "sort-mail".');
-      if (description === "" || [...description].length > 1024)
-        throw new PericiaError("usage", "A description has 1 to 1,024 characters.", "Say what it does, and when.");
-      const dir = join(home(), name);
-      if (existsSync(dir))
-        throw new PericiaError("usage", `${project.idOf(dir)} already exists.`, "Choose another name.");
-      if (input.content.trim() === "") newSkill(dir, { cwd: project.root, description });
-      else {
-        mkdirSync(dir, { recursive: true });
-        const text = formatSkill({ name, description }, `\n${input.content.trimEnd()}\n`);
-        writeFileSync(join(dir, SKILL_FILE), text, { flag: "wx" });
-      }
-      return project.idOf(dir);
+    /** What `pericia pack` would write, in base64. Without `zip` it was refused, and `errors` say why. */
+    packSkill: operation({ skill: z.string() }, async ({ skill }) => {
+      const { shipment, files } = await bundleSkill(project.skill(skill).dir, { cwd: project.root });
+      const { name, leftOut, changes, notes, findings } = shipment;
+      const errors = findings
+        .filter(({ severity }) => severity === "error")
+        .map(({ file, line, message }) => `${project.idOf(file)}:${line}: ${inScreenWords(message)}`);
+      const hasKey = files?.some(({ bytes }) => project.redactor.bytes(bytes) !== bytes);
+      if (hasKey) errors.push("One of its files holds a provider's key.");
+      const zip = files && !hasKey ? Buffer.from(zipOf(files, `${name}/`)).toString("base64") : null;
+      return { name, zip, errors, files: shipment.files, leftOut, notes: [...changes, ...notes].map(inScreenWords) };
     }),
 
     history: operation({ skill: z.string() }, ({ skill }) => {

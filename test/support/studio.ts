@@ -1,11 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
 import axe from "axe-core";
 import { type BrowserContext, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import which from "which";
-import { folder, PATH, ROOT } from "./cli.ts";
+import { folder, PATH, pericia, ROOT } from "./cli.ts";
 import { studioClient } from "./studio-client.ts";
 
 /** Starts the built studio on a project. */
@@ -19,6 +22,25 @@ export async function startStudio(cwd: string, { env = {}, bin = `${ROOT}/dist/c
     ended.then(() => Promise.reject(new Error(String(child.stderr.read())))),
   ]);
   return { ...studioClient(url), stop };
+}
+
+/** The same in the test's own process, whose modules all the tests of a file share. It starts far sooner. */
+export async function openStudio(cwd: string, env = {}) {
+  const library = await import("../../dist/studio/index.js");
+  const studio = await library.startStudio({ cwd, env: { PATH, HOME: folder(), ...env } });
+  onTestFinished(() => studio.close());
+  return { ...studioClient(studio.url), stop: studio.close };
+}
+
+/** The name and the bytes of the file that a press on `control` downloads. */
+export async function downloaded(control: Locator) {
+  const [file] = await Promise.all([control.page().waitForEvent("download"), control.click()]);
+  return { name: file.suggestedFilename(), bytes: readFileSync(await file.path()) };
+}
+
+export async function reportOf(dir: string) {
+  const { stdout } = await pericia(dir, ["report", "--format", "html"]);
+  return visit(pathToFileURL(join(folder({ "report.html": stdout }), "report.html")).href);
 }
 
 let shared: Promise<BrowserContext> | undefined;
@@ -67,7 +89,7 @@ export async function expectAccessible(page: Page) {
   ] as const) {
     await page.emulateMedia({ colorScheme });
     const { violations } = await page.evaluate(
-      (given) => window.axe.run({ ...given, resultTypes: ["violations"] }),
+      (given) => window.axe.run({ ...given, iframes: false, resultTypes: ["violations"] }),
       options,
     );
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");

@@ -3,12 +3,11 @@ import { useState } from "react";
 import { count } from "../../src/base/text.ts";
 import type { SavedAgent } from "../../src/chat/index.ts";
 import { call, type Output, refresh, useAction, useQuery } from "../api.ts";
-import { draftOf, useDraft } from "../drafts.ts";
-import { startChat } from "../playground/session.ts";
+import { draftOf, setDraft, useDraft, useDrafts } from "../drafts.ts";
 import { go, href } from "../route.ts";
 import { Area, Dialog, Field, ModelField } from "../ui/form.tsx";
 import { Head, Table } from "../ui/parts.tsx";
-import { Empty, Loaded, Problem } from "../ui/states.tsx";
+import { Callout, Empty, Loaded, Problem } from "../ui/states.tsx";
 import { Attached } from "./attached.tsx";
 
 /** `was` is the agent that it was edited from. */
@@ -30,8 +29,11 @@ export function AgentsPage({ name }: { name?: string }) {
 
 function List({ agents }: Pick<Output<"agents">, "agents">) {
   const [isAdding, setAdding] = useState(false);
+  const orphans = useDrafts<AgentDraft>("agent").filter(({ key }) => !agents.some(({ name }) => name === key[0]));
   async function create(field: (name: string) => string) {
     const name = field("name").trim();
+    if (orphans.some(({ key }) => key[0] === name))
+      throw { message: `You have unsaved edits to a deleted agent "${name}".`, next: "Save or drop them first." };
     await call("saveAgent", { name, agent: { model: field("model").trim() || undefined, skills: [] }, was: null });
     await refresh();
     go("agents", name);
@@ -52,6 +54,9 @@ function List({ agents }: Pick<Output<"agents">, "agents">) {
           <ModelField hint="Leave it empty for the project's default." />
         </Dialog>
       )}
+      {orphans.map(({ key: [name = ""], draft }) => (
+        <Orphan key={name} name={name} agent={draft.agent} />
+      ))}
       {agents.length === 0 ? (
         <Empty icon={Bot} title="No agents yet" action={add}>
           Give an agent some skills, then try it in the playground or with <code>pericia run --as</code>.
@@ -76,6 +81,29 @@ function List({ agents }: Pick<Output<"agents">, "agents">) {
   );
 }
 
+/** Unsaved edits to an agent that is no longer in pericia.yaml. */
+function Orphan({ name, agent }: { name: string; agent: SavedAgent }) {
+  const saving = useAction();
+  const drop = () => setDraft(["agent", name], undefined);
+  const save = () => saving.run(() => call("saveAgent", { name, agent, was: null }).then(drop).then(refresh));
+  const actions = (
+    <span className="actions">
+      <button type="button" onClick={save}>
+        Save it again
+      </button>
+      <button type="button" onClick={drop}>
+        Drop
+      </button>
+    </span>
+  );
+  return (
+    <Callout warn action={actions}>
+      <strong>{name}</strong> was deleted while you had unsaved edits to it.
+      <Problem of={saving.failure} />
+    </Callout>
+  );
+}
+
 function AgentForm({ name, saved, entries }: { name: string; saved: SavedAgent } & Pick<Output<"agents">, "entries">) {
   const [draft, setDraft] = useDraft<AgentDraft>("agent", name);
   const [isDeleting, setDeleting] = useState(false);
@@ -93,8 +121,7 @@ function AgentForm({ name, saved, entries }: { name: string; saved: SavedAgent }
 
   async function tryIt() {
     if (draft) await write(agent);
-    startChat({ agent: name });
-    go("playground");
+    go("playground", "new", name);
   }
 
   return (
@@ -149,7 +176,7 @@ function AgentForm({ name, saved, entries }: { name: string; saved: SavedAgent }
           onChange={({ target }) => change({ instructions: target.value || undefined })}
         />
       </div>
-      <Attached skills={agent.skills} entries={entries} onChange={(skills) => change({ skills })} />
+      <Attached skills={agent.skills} model={agent.model} entries={entries} onChange={(skills) => change({ skills })} />
     </div>
   );
 }

@@ -1,16 +1,18 @@
 import { BookOpen } from "lucide-react";
 import type { ReactNode } from "react";
+import { someOf } from "../../src/base/text.ts";
 import { dollars, percent, whole } from "../../src/report/numbers.ts";
 import { Badge, Bar, Card } from "../ui/parts.tsx";
-import type { PlaygroundSession } from "./session.ts";
+import type { ChatView } from "./playground.tsx";
 
-export function Inspector({ session, children }: { session: PlaygroundSession; children: ReactNode }) {
-  const { context, catalog, loaded, turn } = session;
-  const cost = turn && turn.cost !== null ? `${dollars(turn.cost)} so far` : undefined;
+export function Inspector({ chat, list, children }: { chat?: ChatView; list: ReactNode; children: ReactNode }) {
+  const { context, catalog, loaded = [] } = chat ?? {};
+  const cost = chat && chat.cost !== null ? `${dollars(chat.cost)} so far` : undefined;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
-    <section className="inspector stack close" aria-label="What the model is given" tabIndex={0}>
+    <section className="inspector stack close" aria-label="Choices, chats and context" tabIndex={0}>
       <div className="card">{children}</div>
+      {list}
       <Card title="Context" aside={<span className="muted small">{cost}</span>}>
         <Bar share={context?.share ?? 0} tone={context?.isCrowded ? "warn" : "accent"} />
         <p className="muted small">
@@ -31,18 +33,14 @@ export function Inspector({ session, children }: { session: PlaygroundSession; c
           </ul>
         )}
       </Card>
-      {turn && turn.changed.length > 0 && (
-        <Card title="Changed in its copy" hint="Kept as a patch in .pericia/changes when the chat ends.">
-          <pre>{turn.changed.join("\n")}</pre>
-        </Card>
-      )}
       <Card title="Catalog" hint="The part of the system prompt that offers the skills, exactly as it was sent.">
-        {catalog ? (
-          <pre className="catalog">{catalog}</pre>
+        {catalog?.text ? (
+          <pre className="catalog">{catalog.text}</pre>
         ) : (
-          <p className="muted small">
-            {catalog === "" ? "This agent has no skills." : "It appears with the first message."}
-          </p>
+          <p className="muted small">{catalog ? "No skill was offered." : "It appears with the first message."}</p>
+        )}
+        {catalog && catalog.unlisted.length > 0 && (
+          <p className="muted small">It has these too, which were not listed: {someOf(catalog.unlisted, 10)}.</p>
         )}
       </Card>
     </section>

@@ -1,174 +1,99 @@
-// biome-ignore-all lint/suspicious/noArrayIndexKey: a chat only grows at its end
-import { ArrowUp, BookmarkPlus, Bot, CircleAlert, Info, MessagesSquare, RotateCcw, Square, User } from "lucide-react";
-import { useLayoutEffect, useRef, useState } from "react";
-import { useQuery } from "../api.ts";
-import { useDraft } from "../drafts.ts";
-import { EventStep, Step, ToolStep } from "../run/steps.tsx";
+import { Plus } from "lucide-react";
+import { useEffect, useState } from "react";
+import { call, type Output, refresh, useAction, useQuery } from "../api.ts";
+import { go } from "../route.ts";
 import { ModelField, Select } from "../ui/form.tsx";
-import { Markdown } from "../ui/markdown.tsx";
+import { NoKey } from "../ui/no-key.tsx";
 import { Head } from "../ui/parts.tsx";
-import { Empty, Problem, Spinner } from "../ui/states.tsx";
+import { Problem } from "../ui/states.tsx";
+import { Changes } from "./changes.tsx";
+import { ChatList } from "./chat-list.tsx";
+import { Composer } from "./composer.tsx";
 import { Inspector } from "./inspector.tsx";
-import { SaveMessage } from "./save-message.tsx";
-import { type PlaygroundEntry, type PlaygroundSession, send, startChat, useSession } from "./session.ts";
+import { Transcript } from "./transcript.tsx";
 
-export function PlaygroundPage() {
-  const session = useSession();
-  const { agent, model, chat, entries } = session;
-  const { data, error } = useQuery("agents", {});
-  const isFixed = chat !== undefined || session.stop !== undefined;
+export type ChatView = Output<"chat">;
+
+/** Where the menu leads: the chat that was open last. */
+export let lastChat: string[] = [];
+/** A new chat starts with it, unless its agent has a model. */
+let lastModel = "";
+
+/** `id` is a stored chat's, or "new" with the name of an agent to try. */
+export function PlaygroundPage({ id: part, agent: offered }: { id?: string; agent?: string }) {
+  const id = part && part !== "new" ? part : undefined;
+  const query = useQuery("chat", id ? { id } : null, { refreshInterval: (chat) => (chat?.isWorking ? 250 : 0) });
+  const agents = useQuery("agents", {});
+  const chat = query.data;
+  useEffect(() => {
+    lastChat = id ? [id] : [];
+  }, [id]);
+
+  // Both can be changed at any time, and hold from the next message on.
+  const [chosen, setChosen] = useState<{ agent?: string; model?: string }>({});
+  const wanted = chosen.agent ?? (chat ? chat.agent : offered) ?? "";
+  const saved = agents.data?.agents.find(({ name }) => name === wanted);
+  const model = chosen.model ?? (id || saved?.agent.model ? chat?.model : lastModel) ?? "";
+  const sending = useAction();
+
+  function send(message: string, onSent?: () => void) {
+    sending.run(async () => {
+      const sent = await call("send", { id, message, agent: wanted || undefined, model: model.trim() || undefined });
+      onSent?.();
+      lastModel = model;
+      setChosen({ model: chosen.model });
+      if (id) await refresh();
+      else go("playground", sent);
+    });
+  }
+
   return (
     <div className="page full fill">
       <Head title="Playground" about="Chat with an agent, and see what it is offered and what it loads.">
-        <button type="button" disabled={entries.length === 0} onClick={() => startChat({ agent, model })}>
-          <RotateCcw /> New chat
+        <button type="button" disabled={!id} onClick={() => go("playground", "new", saved?.name ?? "")}>
+          <Plus /> New chat
         </button>
       </Head>
-      <Problem of={error} />
+      <Problem of={query.error ?? agents.error ?? sending.failure} />
+      {!model && !saved?.agent.model && <NoKey onLocal={() => setChosen({ ...chosen, model: "local" })} />}
       <div className="playground">
         <div className="card chat">
-          <Transcript session={session} />
-          <Composer session={session} />
+          <Transcript chat={chat} onResend={send}>
+            {chat && <Changes chat={chat} />}
+          </Transcript>
+          <Composer
+            id={id}
+            isBusy={sending.busy}
+            onSend={send}
+            onStop={
+              chat?.isWorking ? () => sending.run(() => call("stopChat", { id: chat.id }).then(refresh)) : undefined
+            }
+          />
         </div>
-        <Inspector session={session}>
+        <Inspector chat={chat} list={<ChatList key={chat?.updatedAt} current={id} />}>
           <Select
             label="Agent"
-            disabled={isFixed}
-            value={agent ?? ""}
-            onChange={({ target }) => startChat({ agent: target.value || undefined, model })}
+            hint={
+              agents.data && wanted && !saved ? `"${wanted}" was deleted, so the chat goes on without it.` : undefined
+            }
+            value={saved?.name ?? ""}
+            onChange={({ target }) => setChosen({ ...chosen, agent: target.value })}
           >
             <option value="">Plain, with the project's skills</option>
-            {data?.agents.map(({ name }) => (
+            {agents.data?.agents.map(({ name }) => (
               <option key={name} value={name}>
                 {name}
               </option>
             ))}
           </Select>
           <ModelField
-            disabled={isFixed}
-            hint={chat && "Start a new chat to change these, or to pick up edits to a skill."}
-            placeholder={data?.agents.find(({ name }) => name === agent)?.agent.model ?? "The project's default"}
-            value={chat?.model ?? model ?? ""}
-            onChange={({ target }) => startChat({ agent, model: target.value.trim() || undefined })}
+            hint={chat?.answeredBy && `The last turn was with ${chat.answeredBy}.`}
+            placeholder={saved?.agent.model ?? "The project's default"}
+            value={model}
+            onChange={({ target }) => setChosen({ ...chosen, model: target.value })}
           />
         </Inspector>
       </div>
     </div>
-  );
-}
-
-function Transcript({ session: { entries, stop, chat, loaded } }: { session: PlaygroundSession }) {
-  const box = useRef<HTMLDivElement>(null);
-  const isAtEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (isAtEnd.current) box.current?.scrollTo(0, box.current.scrollHeight);
-  });
-  return (
-    <div
-      ref={box}
-      className="transcript"
-      role="log"
-      aria-label="Conversation"
-      aria-busy={stop !== undefined}
-      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
-      tabIndex={0}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        isAtEnd.current = scrollHeight - scrollTop - clientHeight < 40;
-      }}
-    >
-      {entries.length === 0 ? (
-        <Empty icon={MessagesSquare} title="Ask for something that a skill is for">
-          The agent works in a copy of the project, so your files stay as they are.
-        </Empty>
-      ) : (
-        <ol className="steps">
-          {entries.map((entry, i) => (
-            <EntryStep key={i} entry={entry} skill={loaded[0]} />
-          ))}
-        </ol>
-      )}
-      {stop && (
-        <p className="working muted small">
-          <Spinner /> {chat ? "Working" : "Getting ready. A local model is downloaded on its first use."}
-        </p>
-      )}
-    </div>
-  );
-}
-
-function EntryStep({ entry, skill }: { entry: PlaygroundEntry; skill?: string }) {
-  const [isSaving, setSaving] = useState(false);
-  const [savedIn, setSavedIn] = useState<string>();
-  switch (entry.type) {
-    case "user":
-      return (
-        <Step icon={User} label="You" kind="own">
-          <p className="lines">{entry.text}</p>
-          <button type="button" className="quiet" onClick={() => setSaving(true)}>
-            <BookmarkPlus /> Save as a test
-          </button>
-          <p className="muted small" role="status">
-            {savedIn && `Saved in ${savedIn}`}
-          </p>
-          {isSaving && (
-            <SaveMessage message={entry.text} likely={skill} onSaved={setSavedIn} onClose={() => setSaving(false)} />
-          )}
-        </Step>
-      );
-    case "text":
-      return (
-        <Step icon={Bot} label="Agent">
-          <Markdown text={entry.text} />
-        </Step>
-      );
-    case "call":
-      return <ToolStep event={{ ...entry, type: "tool", output: "", failed: false }} pending={<Spinner />} />;
-    case "notice":
-      return (
-        <Step icon={Info}>
-          <p className="muted label">{entry.text}</p>
-        </Step>
-      );
-    case "failure":
-      return (
-        <Step icon={CircleAlert}>
-          <Problem of={entry} />
-        </Step>
-      );
-    default:
-      return <EventStep event={entry} />;
-  }
-}
-
-function Composer({ session: { stop } }: { session: PlaygroundSession }) {
-  const [text = "", setText] = useDraft<string>("message");
-  function submit(event: { preventDefault(): void }) {
-    event.preventDefault();
-    if (stop || text.trim() === "") return;
-    setText(undefined);
-    void send(text.trim());
-  }
-  return (
-    <form className="composer" onSubmit={submit}>
-      <textarea
-        aria-label="Message"
-        rows={2}
-        placeholder="Write a message. Shift+Enter starts a new line."
-        value={text}
-        onChange={({ target }) => setText(target.value || undefined)}
-        onKeyDown={(event) =>
-          event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing && submit(event)
-        }
-      />
-      {stop ? (
-        <button key="stop" type="button" onClick={() => stop.abort()}>
-          <Square /> Stop
-        </button>
-      ) : (
-        <button key="send" type="submit" className="primary" disabled={text.trim() === ""}>
-          <ArrowUp /> Send
-        </button>
-      )}
-    </form>
   );
 }

@@ -1,9 +1,10 @@
 import { Check, ClipboardCheck, Undo2, X } from "lucide-react";
 import { useState } from "react";
 import { count } from "../../src/base/text.ts";
-import { call, useAction, useQuery } from "../api.ts";
+import { call, type Output, useAction, useQuery } from "../api.ts";
+import { Files } from "../files/changed.tsx";
 import { href } from "../route.ts";
-import { Files, Steps } from "../run/steps.tsx";
+import { Steps } from "../run/steps.tsx";
 import { Bar, Card, Head } from "../ui/parts.tsx";
 import { Empty, Loaded, Problem } from "../ui/states.tsx";
 
@@ -45,11 +46,9 @@ export function GradingPage({ id: run }: { id: string }) {
         {({ trial, graded, total }) =>
           trial ? (
             <>
+              <Rubric trial={trial} />
               <Card key={trial.ticket} title={trial.task}>
-                <Steps
-                  prompt={trial.prompt}
-                  events={[...trial.tools, { type: "text", text: trial.finalMessage || "(no answer)" }]}
-                />
+                <Steps prompt={trial.prompt} events={trial.events} />
                 {trial.files.length > 0 && <Files files={trial.files} />}
               </Card>
               <div className="card ballot">
@@ -76,5 +75,31 @@ export function GradingPage({ id: run }: { id: string }) {
         }
       </Loaded>
     </div>
+  );
+}
+
+function Rubric({ trial: { rubric, checks } }: { trial: NonNullable<Output<"nextToGrade">["trial"]> }) {
+  const criteria = [...new Set([...(rubric?.criteria ?? []), ...checks])];
+  const expected = rubric?.expected ?? undefined;
+  if (criteria.length === 0 && expected === undefined) return null;
+  return (
+    <Card
+      title="What to grade by"
+      hint={rubric && "isFromDisk" in rubric && "From the suite as it is now, since this run did not store it."}
+    >
+      <ul className="remarks">
+        {criteria.map((text) => (
+          <li key={text} className="lines">
+            {text.trim()}
+          </li>
+        ))}
+      </ul>
+      {expected !== undefined && (
+        <div>
+          <p className="label">Expected</p>
+          <p className="lines">{typeof expected === "string" ? expected : JSON.stringify(expected, null, 2)}</p>
+        </div>
+      )}
+    </Card>
   );
 }

@@ -8,6 +8,7 @@ import { DiffView } from "../ui/diff.tsx";
 import { BigLift, SmallLift } from "../ui/interval.tsx";
 import { Badge, Card, capital, Head, Table, When } from "../ui/parts.tsx";
 import { Callout, Loaded, Problem } from "../ui/states.tsx";
+import { useControls } from "./controls.tsx";
 
 type ImprovementOutput = Output<"improvement">;
 
@@ -28,6 +29,7 @@ export function OutcomeBadge({ improvement }: { improvement: Output<"improvement
 
 export function ImprovementPage({ id }: { id: string }) {
   const query = useQuery("improvement", { id }, { refreshInterval: (one) => (one?.status === "running" ? 2000 : 0) });
+  const { buttons, problem, progress } = useControls(id);
   const applying = useAction();
   const apply = () => applying.run(() => call("applyImprovement", { id }).then(refresh));
   return (
@@ -44,6 +46,7 @@ export function ImprovementPage({ id }: { id: string }) {
               </>
             }
           >
+            {buttons}
             {one.isConfirmed && !one.appliedAt && (
               <button type="button" className="primary" disabled={applying.busy} onClick={apply}>
                 <Check /> Apply
@@ -51,12 +54,18 @@ export function ImprovementPage({ id }: { id: string }) {
             )}
           </Head>
           <Problem of={applying.failure} />
+          {problem}
+          {progress}
           {one.appliedAt && (
             <Callout action={<a href={href("skills", one.skill.id)}>Open the skill</a>}>
               Applied on <When time={one.appliedAt} />.
             </Callout>
           )}
-          <section className={`card verdict ${one.isConfirmed ? "good" : "plain"}`} aria-label="Outcome">
+          <section
+            className={`card verdict ${one.isConfirmed ? "good" : "plain"}`}
+            aria-label="Outcome"
+            hidden={one.status === "running"}
+          >
             <div>
               <h2>
                 {one.isConfirmed ? <TrendingUp /> : <Minus />} {capital(one.label)}

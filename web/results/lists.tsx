@@ -18,7 +18,7 @@ export function ResultsPage({ kind }: { kind: keyof typeof KINDS }) {
   return (
     <div className="page">
       <Head title="Runs" about="Real agents, with a skill and without it.">
-        <StartRun primary />
+        <StartRun section={kind} />
       </Head>
       <Tabs label="Kind of run" tabs={Object.entries(KINDS).map(([one, text]) => [text, href(one), one === kind])} />
       {{ runs: <Runs />, triggers: <Triggers />, improvements: <Improvements /> }[kind]}
@@ -50,7 +50,7 @@ function Triggers() {
       {(runs) =>
         runs.length === 0 ? (
           <Empty icon={Crosshair} title="No trigger results yet">
-            <code>pericia triggers</code> finds out whether a skill loads when it should, and only then.
+            A trigger test finds out whether a skill loads when it should, and only then.
           </Empty>
         ) : (
           <div className="card list">
@@ -87,7 +87,7 @@ function Improvements() {
       {(all) =>
         all.length === 0 ? (
           <Empty icon={Sparkles} title="No improvements yet">
-            <code>pericia improve</code> proposes edits to a skill and tests them. You can review and apply them here.
+            A model proposes edits to a skill, and each is tested. Nothing changes until you apply one.
           </Empty>
         ) : (
           <div className="card list">

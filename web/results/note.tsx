@@ -1,7 +1,7 @@
 import { call, refresh, useAction, useQuery } from "../api.ts";
 import { draftOf, useDraft } from "../drafts.ts";
-import { Card } from "../ui/parts.tsx";
-import { Loaded, Problem } from "../ui/states.tsx";
+import { Card, When } from "../ui/parts.tsx";
+import { Callout, Loaded, Problem } from "../ui/states.tsx";
 
 export function Note({ run, name }: { run: string; name: string }) {
   const query = useQuery("note", { run, name });
@@ -21,8 +21,16 @@ export function Note({ run, name }: { run: string; name: string }) {
   return (
     <Card title="Your note" hint="Say what went wrong. The next improvement of this skill reads it.">
       <Loaded query={query}>
-        {(saved) => (
+        {({ text: saved, earlier }) => (
           <>
+            {earlier.map(({ text, finishedAt, error }) => (
+              <Callout key={finishedAt}>
+                <p className="muted small">
+                  On the attempt of <When time={finishedAt} />, which this one replaced. {error}
+                </p>
+                <p className="lines">{text}</p>
+              </Callout>
+            ))}
             <textarea
               aria-label={`Note on ${name}`}
               rows={3}

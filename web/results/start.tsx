@@ -1,127 +1,179 @@
-import { Play } from "lucide-react";
-import { useState } from "react";
+import { Crosshair, Play, Sparkles } from "lucide-react";
+import { type ReactNode, useState } from "react";
 import { count } from "../../src/base/text.ts";
 import { call, type Input, type Output, useQuery } from "../api.ts";
-import { hasUnsavedFiles } from "../drafts.ts";
 import { go } from "../route.ts";
 import { nameOf } from "../run/overview.tsx";
-import { Dialog, Field, ModelField, Select } from "../ui/form.tsx";
+import { Field, ModelField, Select } from "../ui/form.tsx";
 import { Callout, Loaded } from "../ui/states.tsx";
+import { CapField, numberIn, SpendingDialog, textIn } from "./spending.tsx";
 
-export const PREPARING = "Getting ready. A local model is downloaded on its first use.";
+type RunRequest = Input<"startRun">;
+type SuiteRow = Output<"suites">["suites"][number];
+
+/** By the part of the address under which their results are. */
+const KINDS = {
+  runs: { kind: "eval", title: "New evaluation", verb: "Evaluate", Icon: Play, needs: "tasks" },
+  triggers: {
+    kind: "triggers",
+    title: "New trigger test",
+    verb: "Test triggers",
+    Icon: Crosshair,
+    needs: "trigger queries",
+  },
+  improvements: { kind: "improve", title: "New improvement", verb: "Improve", Icon: Sparkles, needs: "tasks" },
+} as const;
+type RunSection = keyof typeof KINDS;
 
 /** With `skill`, it offers only that skill's suites. */
-export function StartRun({ skill, primary }: { skill?: string; primary?: boolean }) {
+export function StartRun({ section, skill }: { section: RunSection; skill?: string }) {
   const [isOpen, setOpen] = useState(false);
+  const { title, verb, Icon } = KINDS[section];
   return (
     <>
-      <button type="button" className={primary ? "primary" : ""} onClick={() => setOpen(true)}>
-        <Play /> {skill ? "Evaluate" : "New evaluation"}
+      <button type="button" className={skill ? "" : "primary"} onClick={() => setOpen(true)}>
+        <Icon /> {skill ? verb : title}
       </button>
-      {isOpen && <StartDialog skill={skill} onClose={() => setOpen(false)} />}
+      {isOpen && <StartDialog section={section} skill={skill} onClose={() => setOpen(false)} />}
     </>
   );
 }
 
-function StartDialog({ skill, onClose }: { skill?: string; onClose(): void }) {
+function StartDialog({ section, skill, onClose }: { section: RunSection; skill?: string; onClose(): void }) {
+  const { kind, title, needs } = KINDS[section];
   const query = useQuery("suites", {});
+  const canRun = ({ tasks, queries }: SuiteRow) =>
+    ({ eval: tasks, triggers: queries, improve: tasks + queries })[kind] > 0;
   const suites =
-    query.data?.suites.filter((suite) => suite.tasks > 0 && (!skill || suite.skills.some(({ id }) => id === skill))) ??
-    [];
+    query.data?.suites.filter((one) => canRun(one) && (!skill || one.skills.some(({ id }) => id === skill))) ?? [];
 
-  async function start(field: (name: string) => string, signal: AbortSignal) {
-    const number = (name: string) => (field(name) === "" ? undefined : Number(field(name)));
-    const request = {
-      suite: field("suite"),
-      agent: (field("agent") || undefined) as Input<"startRun">["agent"],
-      model: field("model").trim() || undefined,
-      trials: number("trials"),
-      maxCost: number("maxCost"),
-      sequential: field("sequential") !== "" || undefined,
-    };
-    go("runs", await call("startRun", request, { signal }));
-  }
+  const requestOf = (field: (name: string) => string): RunRequest => ({
+    kind,
+    suite: field("suite"),
+    agent: textIn(field, "agent") as RunRequest["agent"],
+    goal: textIn(field, "goal") as RunRequest["goal"],
+    ...Object.fromEntries(["model", "judge", "proposer", "skill"].map((name) => [name, textIn(field, name)])),
+    ...Object.fromEntries(["trials", "maxTrials", "maxCost"].map((name) => [name, numberIn(field, name)])),
+    sequential: field("sequential") !== "" || undefined,
+  });
 
   return (
-    <Dialog
-      title="New evaluation"
-      submit="Start"
+    <SpendingDialog
+      title={title}
       isBlocked={suites.length === 0}
-      waiting={PREPARING}
-      onSubmit={start}
+      requestOf={requestOf}
+      estimate={(request, signal) => call("estimateRun", request, { signal })}
+      start={async (request, signal) => go(section, await call("startRun", request, { signal }))}
       onClose={onClose}
     >
-      {hasUnsavedFiles() && <Callout warn>You have unsaved edits. A run measures what is saved.</Callout>}
-      <Loaded query={query}>
-        {({ faults, agents }) => (
-          <>
-            {faults
-              .filter(({ id }) => !skill || id === skill)
-              .map(({ id, message }) => (
-                <Callout key={id} warn>
-                  <p className="lines">{message}</p>
+      {(model) => (
+        <Loaded query={query}>
+          {({ faults, agents }) => (
+            <>
+              {faults
+                .filter(({ id }) => !skill || id === skill)
+                .map(({ id, message }) => (
+                  <Callout key={id} warn>
+                    <p className="lines">{message}</p>
+                  </Callout>
+                ))}
+              {suites.length === 0 ? (
+                <Callout>
+                  There are no {needs} yet. Press Draft a suite on a skill's page, or save a message from the playground
+                  as a test.
                 </Callout>
-              ))}
-            {suites.length === 0 && (
-              <Callout>
-                There are no tasks to run yet. Save a message from the playground as a task, or draft a suite with{" "}
-                <code>pericia init</code>.
-              </Callout>
-            )}
-            {suites.length > 0 && <Choices suites={suites} agents={agents} />}
-          </>
-        )}
-      </Loaded>
-    </Dialog>
+              ) : (
+                <Choices kind={kind} skill={skill} suites={suites} agents={agents} model={model} />
+              )}
+            </>
+          )}
+        </Loaded>
+      )}
+    </SpendingDialog>
   );
 }
 
-function Choices({ suites, agents }: Pick<Output<"suites">, "suites" | "agents">) {
+interface ChoicesProps extends Pick<Output<"suites">, "suites" | "agents"> {
+  kind: RunRequest["kind"];
+  skill: string | undefined;
+  model: ReactNode;
+}
+
+function Choices({ kind, skill, suites, agents, model }: ChoicesProps) {
+  const [chosen, setChosen] = useState(suites[0]?.id);
+  const skills = suites.find(({ id }) => id === chosen)?.skills ?? [];
+  const sizeOf = ({ tasks, queries }: SuiteRow) =>
+    kind === "triggers" || tasks === 0 ? count(queries, "query", "queries") : count(tasks, "task");
   return (
     <>
-      <Select label="Skill" name="suite" required>
+      <Select label="Skill" name="suite" required value={chosen} onChange={({ target }) => setChosen(target.value)}>
         {suites.map((suite) => (
           <option key={suite.id} value={suite.id}>
-            {`${nameOf(suite)}: ${count(suite.tasks, "task")} in ${suite.id}`}
+            {`${nameOf(suite)}: ${sizeOf(suite)} in ${suite.id}`}
           </option>
         ))}
       </Select>
       <div className="pair">
+        {kind === "improve" && (
+          <>
+            <Select label="Goal" name="goal">
+              <option value="reward">Better results</option>
+              <option value="description">Better triggering</option>
+              <option value="shrink">Fewer tokens</option>
+            </Select>
+            <ModelField label="Proposer" name="proposer" placeholder="The judge" />
+            {skills.length > 1 && (
+              <Select
+                key={chosen}
+                label="The one to edit"
+                name="skill"
+                defaultValue={skills.find(({ id }) => id === skill)?.name}
+              >
+                {skills.map(({ name }) => (
+                  <option key={name}>{name}</option>
+                ))}
+              </Select>
+            )}
+          </>
+        )}
         <Select label="Agent" name="agent">
           <option value="">As the suite says</option>
           {agents.map((name) => (
             <option key={name}>{name}</option>
           ))}
         </Select>
-        <ModelField placeholder="As the suite says" />
-        <Field
-          label="Trials"
-          name="trials"
-          type="number"
-          min={1}
-          max={1000}
-          placeholder="As the suite says"
-          hint="A fixed number for each task and arm. Otherwise it stops when the verdict is clear."
-        />
+        {model}
+        {kind === "improve" ? (
+          <Field
+            label="Most trials"
+            name="maxTrials"
+            type="number"
+            min={1}
+            max={20_000}
+            placeholder="400"
+            hint="For searching and confirming together."
+          />
+        ) : (
+          <Field
+            label="Trials"
+            name="trials"
+            type="number"
+            min={1}
+            max={1000}
+            placeholder="As the suite says, or until it is clear"
+            hint={kind === "eval" ? "A fixed number for each task and arm." : "A fixed number for each query."}
+          />
+        )}
         <CapField placeholder="No cap" />
+        {kind !== "triggers" && (
+          <ModelField label="Judge" name="judge" placeholder="The default" hint="Only where a model grades." />
+        )}
       </div>
-      <label className="check">
-        <input type="checkbox" name="sequential" /> Look for a small effect, with up to 30 trials
-      </label>
+      {kind === "eval" && (
+        <label className="check">
+          <input type="checkbox" name="sequential" /> Look for a small effect, with up to 30 trials
+        </label>
+      )}
     </>
-  );
-}
-
-export function CapField({ placeholder }: { placeholder: string }) {
-  return (
-    <Field
-      label="Most to spend"
-      name="maxCost"
-      type="number"
-      min={0.01}
-      step="any"
-      placeholder={placeholder}
-      hint="In dollars, at list prices."
-    />
   );
 }

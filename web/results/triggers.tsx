@@ -7,6 +7,7 @@ import { href } from "../route.ts";
 import { nameOf } from "../run/overview.tsx";
 import { Bar, Card, capital, Head, StatusBadge, Table, When } from "../ui/parts.tsx";
 import { Callout, Loaded } from "../ui/states.tsx";
+import { useControls } from "./controls.tsx";
 
 const RESULTS = { right: "passed", wrong: "failed", unknown: "error" } as const;
 
@@ -24,6 +25,7 @@ function Rate({ title, hint, rate }: { title: string; hint: string; rate: Propor
 
 export function TriggerPage({ id }: { id: string }) {
   const query = useQuery("triggerRun", { id }, { refreshInterval: (run) => (run?.status === "running" ? 2000 : 0) });
+  const { buttons, problem, progress } = useControls(id);
   return (
     <Loaded query={query}>
       {(run) => (
@@ -36,10 +38,13 @@ export function TriggerPage({ id }: { id: string }) {
                 {describeAgent(run.agent)} · {count(run.trials, "probe")} a query · <When time={run.startedAt} />
               </>
             }
-          />
-          {run.status === "running" && <Callout>It is still going.</Callout>}
+          >
+            {buttons}
+          </Head>
+          {problem}
+          {progress}
           {run.status !== "running" && run.status !== "finished" && (
-            <Callout warn>{`The run was ${run.status}. ${run.stopReason ?? ""}`}</Callout>
+            <Callout warn>{`The run was ${run.status}. ${run.stopReason}`}</Callout>
           )}
           {run.notes.map((note) => (
             <Callout key={note}>{note}</Callout>

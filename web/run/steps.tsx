@@ -1,14 +1,23 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: a trajectory only grows at its end
-import { BookOpen, Bot, Brain, ChevronRight, type LucideIcon, ScrollText, Terminal, User, Wrench } from "lucide-react";
+import {
+  BookOpen,
+  Bot,
+  Brain,
+  ChevronRight,
+  type LucideIcon,
+  Plug,
+  ScrollText,
+  Terminal,
+  User,
+  Wrench,
+} from "lucide-react";
 import type { ReactNode } from "react";
-import { count, oneLine } from "../../src/base/text.ts";
-import type { FileView } from "../../src/studio/changed-files.ts";
+import { oneLine } from "../../src/base/text.ts";
 import type { ToolEvent, TrajectoryEvent } from "../../src/trial/trajectory.ts";
-import { DiffView } from "../ui/diff.tsx";
-import { Badge, capital, StatusBadge } from "../ui/parts.tsx";
+import { Badge, StatusBadge } from "../ui/parts.tsx";
 
-/** A longer output, or the files after so many, start folded. */
-const [SHORT, FIRST_FILES] = [700, 8];
+/** A longer output starts folded. */
+const SHORT = 700;
 
 export function Step(props: { icon: LucideIcon; label?: string; kind?: string; children: ReactNode }) {
   return (
@@ -24,9 +33,14 @@ export function Step(props: { icon: LucideIcon; label?: string; kind?: string; c
   );
 }
 
-export function Fold(props: { summary: ReactNode; open?: boolean; children: ReactNode }) {
+export function Fold(props: {
+  summary: ReactNode;
+  open?: boolean;
+  onToggle?(isOpen: boolean): void;
+  children: ReactNode;
+}) {
   return (
-    <details className="fold" open={props.open}>
+    <details className="fold" open={props.open} onToggle={({ currentTarget }) => props.onToggle?.(currentTarget.open)}>
       <summary>
         <ChevronRight />
         {props.summary}
@@ -45,11 +59,14 @@ export function ToolStep({ event, pending }: { event: ToolEvent; pending?: React
   const fields = fieldsOf(event.input);
   const gist = oneLine(fields[0]?.[1] ?? "", 80);
   const rest = gist === fields[0]?.[1] && gist.length < 50 ? fields.slice(1) : fields;
-  const icon = event.loaded ? BookOpen : fields[0]?.[0] === "command" ? Terminal : Wrench;
+  const [, server, tool] = event.name.match(/^mcp__(.+?)__(.+)/) ?? [];
+  const icon = event.loaded ? BookOpen : server ? Plug : fields[0]?.[0] === "command" ? Terminal : Wrench;
   const summary = (
     <>
-      <strong>{event.name}</strong>
+      <strong>{tool ?? event.name}</strong>
       <code>{gist}</code>
+      {server && <Badge>MCP: {server}</Badge>}
+      {event.inSubAgent && <Badge>Sub-agent</Badge>}
       {event.loaded && <Badge tone="accent">Loaded {event.loaded}</Badge>}
       {event.failed && <StatusBadge status="failed" />}
       {pending}
@@ -72,7 +89,7 @@ export function ToolStep({ event, pending }: { event: ToolEvent; pending?: React
 
 function UserStep({ label, text }: { label: string; text: string }) {
   return (
-    <Step icon={User} label={label}>
+    <Step icon={User} label={label} kind="user">
       <p className="lines">{text.trim()}</p>
     </Step>
   );
@@ -106,35 +123,5 @@ export function Steps({ prompt, events }: { prompt: string; events: TrajectoryEv
         <EventStep key={i} event={event} />
       ))}
     </ol>
-  );
-}
-
-export function Files({ files }: { files: FileView[] }) {
-  return (
-    <div className="stack close">
-      {files.map(({ path, change, kind, size, target, diff, image, remark }, i) => (
-        <Fold
-          key={path}
-          open={i < FIRST_FILES}
-          summary={
-            <>
-              <code className="path">{path}</code>
-              <Badge>{capital(change)}</Badge>
-            </>
-          }
-        >
-          {kind !== "file" && (
-            <p className="aside">{kind === "link" ? `A link to ${target ?? "a file"}.` : "A folder."}</p>
-          )}
-          {remark && <p className="aside">{`${remark} ${count(size, "byte")}.`}</p>}
-          {image && (
-            <div>
-              <img className="picture" src={image} alt={path} />
-            </div>
-          )}
-          {diff && <DiffView diff={diff} />}
-        </Fold>
-      ))}
-    </div>
   );
 }

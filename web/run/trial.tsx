@@ -6,11 +6,12 @@ import { decimal, dollars, duration } from "../../src/report/numbers.ts";
 import type { RunView, TrialView } from "../../src/studio/run-views.ts";
 import type { Grade } from "../../src/trial/record.ts";
 import { trialName } from "../../src/trial/slot.ts";
+import { Files } from "../files/changed.tsx";
 import { go, href } from "../route.ts";
 import { Card, Head, StatusBadge } from "../ui/parts.tsx";
 import { Callout, Problem } from "../ui/states.tsx";
 import { nameOf } from "./overview.tsx";
-import { Files, Steps } from "./steps.tsx";
+import { Steps } from "./steps.tsx";
 
 interface PageProps {
   run: RunView;
@@ -72,22 +73,36 @@ export function TrialPage({ run, name, beside, show }: PageProps) {
         {neighbour(-1, "Previous trial", <ChevronLeft />)}
         {neighbour(1, "Next trial", <ChevronRight />)}
       </Head>
-      <div className="even">
+      <div className="even trials">
         {[name, beside ?? []].flat().map((one) => (
-          <div key={one} className="stack">
-            {show(one)}
-          </div>
+          <div key={one}>{show(one)}</div>
         ))}
       </div>
     </div>
   );
 }
 
+const LIMITS = { time: "time", steps: "steps", context: "context", output: "room for its reply" };
+
+function remarksOn({ missing, refused, unmocked, violation, unanswered, limit, error, finalMessage }: TrialView) {
+  return [
+    missing.length > 0 && `The sandbox lacks ${missing.join(", ")}.`,
+    refused.length > 0 && `The sandbox refused ${refused.join(", ")}.`,
+    unmocked?.length && `No mock covers its calls to ${unmocked.join(", ")}.`,
+    violation && `A mock ended the trial: ${violation}`,
+    unanswered && `It ended on a question that nobody answered: ${unanswered}`,
+    limit && `The agent ran out of ${LIMITS[limit]}.`,
+    !limit && !error && !violation && finalMessage.trim() === "" && "The agent's last reply was empty.",
+  ].flatMap((text) => text || []);
+}
+
 export function Trial({ trial, note }: { trial: TrialView; note?: ReactNode }) {
-  const { usage, loaded, why, missing, refused } = trial;
+  const { usage, loaded, why } = trial;
+  const turns = 1 + trial.trajectory.filter(({ type }) => type === "user").length;
   const facts = {
     Reward: trial.reward === null ? "None" : decimal(trial.reward),
     Loaded: loaded ? loaded.join(", ") || "No skill" : "Not seen",
+    ...(turns > 1 && { Turns: turns }),
     Time: duration(trial.agentMs),
     Tokens: usage ? (usage.input + usage.output).toLocaleString("en") : "Unknown",
     Cost: trial.cost === null ? "Unknown" : dollars(trial.cost),
@@ -108,20 +123,23 @@ export function Trial({ trial, note }: { trial: TrialView; note?: ReactNode }) {
           ))}
         </dl>
         {why && trial.grades.length === 0 && <Problem of={{ message: why.cause, next: why.detail }} />}
-        {missing.length > 0 && <Callout warn>The sandbox lacks {missing.join(", ")}.</Callout>}
-        {refused.length > 0 && <Callout warn>The sandbox refused {refused.join(", ")}.</Callout>}
+        {remarksOn(trial).map((text) => (
+          <Callout key={text} warn>
+            {text}
+          </Callout>
+        ))}
         {trial.grades.map((grade, i) => (
           <GradeView key={i} grade={grade} />
         ))}
       </Card>
+      <div className={trial.files.length > 0 ? undefined : "no-files"}>
+        <Card title={trial.files.length > 0 ? count(trial.files.length, "changed file") : "No changed files"}>
+          {trial.files.length > 0 && <Files files={trial.files} />}
+        </Card>
+      </div>
       <Card title="What the agent did">
         <Steps prompt={trial.prompt} events={trial.trajectory} />
       </Card>
-      {trial.files.length > 0 && (
-        <Card title={count(trial.files.length, "changed file")}>
-          <Files files={trial.files} />
-        </Card>
-      )}
       {note}
     </>
   );

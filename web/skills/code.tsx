@@ -1,9 +1,11 @@
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { markdown } from "@codemirror/lang-markdown";
 import { yaml, yamlFrontmatter } from "@codemirror/lang-yaml";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
-import { EditorState, type Text, Transaction } from "@codemirror/state";
+import { diff } from "@codemirror/merge";
+import { highlightSelectionMatches, openSearchPanel, search, searchKeymap } from "@codemirror/search";
+import { Compartment, EditorState, type Text, Transaction } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useLayoutEffect, useRef } from "react";
@@ -13,7 +15,9 @@ type EditorFinding = Output<"lint">["findings"][number];
 
 export interface Handle {
   show(line: number): void;
-  /** Made as an edit, so that it can be undone. */
+  find(): void;
+  /** Both are made as edits, so that they can be undone. */
+  replace(text: string): void;
   fix(fix: NonNullable<EditorFinding["fix"]>): void;
 }
 
@@ -24,6 +28,14 @@ const COLOURS = HighlightStyle.define([
   { tag: [tags.monospace, tags.string], color: "var(--good)" },
   { tag: [tags.comment, tags.meta, tags.processingInstruction], color: "var(--muted)" },
 ]);
+
+const UNDO = new Compartment();
+
+/** Only what differs, so that the caret, the scroll position and the marks of findings stay with their text. */
+function changesTo(doc: Text, text: string) {
+  const changes = diff(doc.toString(), text, { timeout: 200 });
+  return changes.map(({ fromA, toA, fromB, toB }) => ({ from: fromA, to: toA, insert: text.slice(fromB, toB) }));
+}
 
 function languageOf(path: string) {
   return /\.md$/i.test(path) ? yamlFrontmatter({ content: markdown() }) : /\.ya?ml$/i.test(path) ? yaml() : [];
@@ -57,7 +69,8 @@ export function Code({ path, text, hidden, readOnly, findings, onChange, ref }: 
       parent: parent.current ?? undefined,
       doc: current(),
       extensions: [
-        [lineNumbers(), highlightSpecialChars(), history(), EditorView.lineWrapping],
+        [lineNumbers(), highlightSpecialChars(), UNDO.of(history()), EditorView.lineWrapping],
+        [search({ top: true }), highlightSelectionMatches(), keymap.of(searchKeymap)],
         [languageOf(path), syntaxHighlighting(COLOURS), keymap.of([...defaultKeymap, ...historyKeymap])],
         EditorState.readOnly.of(readOnly),
         EditorView.contentAttributes.of({ "aria-label": path, tabindex: "0" }),
@@ -73,10 +86,10 @@ export function Code({ path, text, hidden, readOnly, findings, onChange, ref }: 
   useLayoutEffect(() => {
     const doc = view.current?.state.doc;
     if (!doc || doc.toString() === text) return;
-    view.current?.dispatch({
-      changes: { from: 0, to: doc.length, insert: text },
-      annotations: Transaction.remote.of(true),
-    });
+    // The text comes from disk. An undo past it would erase someone's change, so the history starts again.
+    const annotations = Transaction.remote.of(true);
+    view.current?.dispatch({ changes: changesTo(doc, text), annotations, effects: UNDO.reconfigure([]) });
+    view.current?.dispatch({ effects: UNDO.reconfigure(history()) });
   }, [text]);
 
   useEffect(() => {
@@ -98,6 +111,13 @@ export function Code({ path, text, hidden, readOnly, findings, onChange, ref }: 
         scrollIntoView: true,
       });
       view.current?.focus();
+    },
+    find: () => view.current && openSearchPanel(view.current),
+    replace(text) {
+      view.current?.dispatch({
+        changes: changesTo(view.current.state.doc, text),
+        annotations: isolateHistory.of("full"),
+      });
     },
     fix({ line, count, lines }) {
       const doc = view.current?.state.doc;

@@ -1,4 +1,4 @@
-import { FileLock2 } from "lucide-react";
+import { Search } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import type { Diff } from "../../src/studio/diff.ts";
 import { call, type Output, useAction, useQuery } from "../api.ts";
@@ -7,20 +7,16 @@ import { DiffView } from "../ui/diff.tsx";
 import { Dialog } from "../ui/form.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Switch } from "../ui/parts.tsx";
-import { Callout, Empty, Loaded, Problem } from "../ui/states.tsx";
+import { Callout, Loaded, Problem } from "../ui/states.tsx";
+import { BinaryFile } from "./binary-file.tsx";
 import { Code, type Handle } from "./code.tsx";
 import { Findings, useLint } from "./findings.tsx";
-
-/** `version` is that of the file which the text was edited from. */
-interface FileDraft {
-  text: string;
-  version: string;
-}
+import type { FileDraft } from "./orphans.tsx";
 
 interface FileEditorProps {
   skill: string;
   path: string;
-  main: string;
+  listing: Output<"files">;
 }
 
 type File = Output<"file">;
@@ -29,18 +25,10 @@ export function FileEditor(props: FileEditorProps) {
   const query = useQuery("file", { skill: props.skill, path: props.path }, { refreshInterval: 2000 });
   return (
     <div className="stack close">
-      <Loaded query={query}>
+      <Loaded query={query.error?.isRefusal ? { error: query.error } : query}>
         {(file) =>
           file.text === null ? (
-            <div className="card">
-              {file.image ? (
-                <img className="picture" src={file.image} alt={props.path} />
-              ) : (
-                <Empty icon={FileLock2} title={props.path}>
-                  {file.locked}
-                </Empty>
-              )}
-            </div>
+            <BinaryFile path={props.path} file={file} />
           ) : (
             <TextEditor
               {...props}
@@ -57,7 +45,7 @@ export function FileEditor(props: FileEditorProps) {
 function TextEditor({
   skill,
   path,
-  main,
+  listing: { main, stamp },
   file,
   onRead,
 }: FileEditorProps & { file: File & { text: string }; onRead(file: File): Promise<unknown> }) {
@@ -67,7 +55,7 @@ function TextEditor({
   const editor = useRef<Handle>(null);
   const saving = useAction();
   const text = draft?.text ?? file.text;
-  const lint = useLint(skill, path === main ? text : null);
+  const lint = useLint(skill, path === main ? text : null, stamp);
 
   async function write(version: string) {
     const result = await call("saveFile", { skill, path, text, version });
@@ -91,6 +79,8 @@ function TextEditor({
   }
 
   function discard() {
+    // As an edit it can be undone, but not where that would bring back a text from before a change on disk.
+    if (draft?.version === file.version) editor.current?.replace(file.text);
     setDraft(undefined);
     setConflict(undefined);
   }
@@ -130,6 +120,16 @@ function TextEditor({
           <span className="muted small" role="status">
             {draft ? "Unsaved changes" : "Saved"}
           </span>
+          <button
+            type="button"
+            className="icon"
+            aria-label="Find and replace"
+            title="Ctrl+F or ⌘F"
+            disabled={isPreview}
+            onClick={() => editor.current?.find()}
+          >
+            <Search />
+          </button>
           {draft && (
             <button type="button" onClick={discard}>
               Discard

@@ -11,8 +11,8 @@ import type { Handle } from "./code.tsx";
 const PAUSE_MS = 250;
 const SEVERITIES = { error: ["bad", CircleAlert], warning: ["warn", TriangleAlert], info: ["plain", Info] } as const;
 
-/** Lints `text` whenever typing pauses. A result that is not `isFresh` is about an earlier text. */
-export function useLint(skill: string, text: string | null) {
+/** Lints `text` whenever typing pauses or `stamp`, which stands for the files on disk, changes. A result that is not `isFresh` is about an earlier text. */
+export function useLint(skill: string, text: string | null, stamp: string) {
   const [last, setLast] = useState<{ text?: string; data?: Output<"lint">; failure?: Failure }>({});
   useEffect(() => {
     if (text === null) return;
@@ -27,7 +27,7 @@ export function useLint(skill: string, text: string | null) {
       isWanted = false;
       clearTimeout(timer);
     };
-  }, [skill, text]);
+  }, [skill, text, stamp]);
   return { ...last, isFresh: last.text === text };
 }
 

@@ -8,6 +8,7 @@ import { go, href } from "../route.ts";
 import { Area, Dialog, Field } from "../ui/form.tsx";
 import { Badge, Card, Head, Table, VerdictBadge } from "../ui/parts.tsx";
 import { Callout, Empty, Loaded, Problem } from "../ui/states.tsx";
+import { useImport } from "./archives.tsx";
 
 type SkillRow = Output<"skills">["skills"][number];
 
@@ -27,6 +28,7 @@ export function SkillsPage() {
       <Plus /> Add skill
     </button>
   );
+  const importing = useImport();
   const isEmpty = query.data?.skills.length === 0;
   return (
     <div className="page">
@@ -43,8 +45,10 @@ export function SkillsPage() {
             />
           </label>
         )}
+        {importing.button}
         {!isEmpty && add}
       </Head>
+      {importing.view}
       {isAdding && <AddSkill onClose={() => setAdding(false)} />}
       <Loaded query={query}>
         {({ skills, hidden }) => (
@@ -54,7 +58,7 @@ export function SkillsPage() {
                 A skill is a name, a description of when to use it, and the instructions to follow.
               </Empty>
             ) : skills.some(matches) ? (
-              <div className="card list">
+              <div className="card list skills">
                 <Table columns={["Skill", ">Tokens listed", ">Tokens loaded", "Lint", "Verdict"]}>
                   {skills.filter(matches).map((skill) => (
                     <Row key={skill.id} skill={skill} />
@@ -123,6 +127,7 @@ function AddSkill({ onClose }: { onClose(): void }) {
       setDraft(Object.values(typed).some(Boolean) ? typed : undefined);
     },
   });
+  const isWhole = /^\s*---\s*\n[\s\S]*^(name|description):/m.test(skill.content);
   async function add() {
     const id = await call("addSkill", skill);
     setDraft(undefined);
@@ -149,17 +154,19 @@ function AddSkill({ onClose }: { onClose(): void }) {
       <Field
         label="Name"
         {...bound("name")}
-        required
+        required={!isWhole}
         maxLength={64}
-        placeholder="release-notes"
+        placeholder={isWhole ? "As in the content" : "release-notes"}
         hint="It is saved in lowercase, with hyphens."
       />
       <Area
         label="Description"
         {...bound("description")}
-        required
+        required={!isWhole}
         rows={2}
-        placeholder="Writes release notes from merged changes. Use when asked for a changelog."
+        placeholder={
+          isWhole ? "As in the content" : "Writes release notes from merged changes. Use when asked for a changelog."
+        }
         hint="What it does and when to use it. An agent chooses the skill by this alone."
       />
       <Area
@@ -167,7 +174,7 @@ function AddSkill({ onClose }: { onClose(): void }) {
         {...bound("content")}
         rows={8}
         className="mono"
-        hint="The instructions, in Markdown. Leave it empty to start from an outline."
+        hint="The instructions in Markdown, or a whole SKILL.md. Leave it empty to start from an outline."
       />
     </Dialog>
   );

@@ -1,35 +1,44 @@
-import { FileText, History as HistoryIcon, Trash2 } from "lucide-react";
-import { Fragment } from "react";
-import { groupBy } from "../../src/report/cells.ts";
-import { call, useAction, useQuery } from "../api.ts";
-import { useDraft } from "../drafts.ts";
+import { History as HistoryIcon, Trash2 } from "lucide-react";
+import { call, useQuery } from "../api.ts";
 import { StartRun } from "../results/start.tsx";
 import { go, href } from "../route.ts";
 import { RunTable } from "../run/table.tsx";
 import { Badge, Card, Head, Tabs } from "../ui/parts.tsx";
-import { Empty, Loaded, Problem } from "../ui/states.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { PackButton } from "./archives.tsx";
+import { useDeletion } from "./deletion.tsx";
+import { useDrafting } from "./drafting.tsx";
 import { FileEditor } from "./file-editor.tsx";
+import { FileTree } from "./tree.tsx";
 
 export function SkillPage({ id, tab, path }: { id: string; tab?: string; path?: string }) {
-  const deleting = useAction();
-  const remove = () => deleting.run(() => call("deleteSkill", { skill: id }).then(() => go("skills")));
+  const deletion = useDeletion();
+  const remove = () =>
+    deletion.begin(
+      id,
+      (including) => call("deleteSkill", { skill: id, including }),
+      () => go("skills"),
+    );
   const isHistory = tab === "history";
+  const query = useQuery("files", { skill: id }, { refreshInterval: 2000 });
+  const drafting = useDrafting(id, query.data?.files ?? []);
+  // What was read earlier must not stay editable once the skill has gone.
   return (
-    <Loaded query={useQuery("files", { skill: id })}>
-      {({ name, main, files }) => (
+    <Loaded query={query.error?.isRefusal ? { error: query.error } : query}>
+      {(listing) => (
         <div className={isHistory ? "page full" : "page full fill"}>
-          <Head title={name} trail={[["Skills", href("skills")]]}>
-            <button
-              type="button"
-              disabled={deleting.busy}
-              title="You can restore it from the list of skills"
-              onClick={remove}
-            >
+          <Head title={listing.name} trail={[["Skills", href("skills")]]}>
+            <button type="button" title="You can restore it from the list of skills" onClick={remove}>
               <Trash2 /> Delete
             </button>
-            <StartRun skill={id} />
+            <PackButton skill={id} />
+            {drafting.button}
+            <StartRun section="triggers" skill={id} />
+            <StartRun section="improvements" skill={id} />
+            <StartRun section="runs" skill={id} />
           </Head>
-          <Problem of={deleting.failure} />
+          {deletion.view}
+          {drafting.view}
           <Tabs
             label="Skill"
             tabs={[
@@ -41,40 +50,13 @@ export function SkillPage({ id, tab, path }: { id: string; tab?: string; path?: 
             <History id={id} />
           ) : (
             <div className="workbench">
-              <nav className="files" aria-label="Files">
-                {foldersOf(files, main).map(([folder, own]) => (
-                  <Fragment key={folder}>
-                    {folder && <p title={folder}>{folder}</p>}
-                    {own.map((file) => (
-                      <FileLink key={file} skill={id} path={file} isCurrent={file === (path ?? main)} />
-                    ))}
-                  </Fragment>
-                ))}
-              </nav>
-              <FileEditor key={path ?? main} skill={id} path={path ?? main} main={main} />
+              <FileTree skill={id} listing={listing} current={path ?? listing.main} />
+              <FileEditor key={path ?? listing.main} skill={id} path={path ?? listing.main} listing={listing} />
             </div>
           )}
         </div>
       )}
     </Loaded>
-  );
-}
-
-const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/") + 1);
-
-/** The top folder comes first, with SKILL.md at its head. */
-function foldersOf(files: string[], main: string) {
-  return [...groupBy([main, ...files.filter((file) => file !== main)], folderOf)];
-}
-
-function FileLink({ skill, path, isCurrent }: { skill: string; path: string; isCurrent: boolean }) {
-  const [draft] = useDraft("file", skill, path);
-  return (
-    <a href={href("skills", skill, "edit", path)} title={path} aria-current={isCurrent ? "page" : undefined}>
-      <FileText />
-      <span>{path.slice(folderOf(path).length)}</span>
-      {draft !== undefined && <i role="img" aria-label="Unsaved" />}
-    </a>
   );
 }
 

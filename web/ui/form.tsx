@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useId, useRef } from "react";
-import { about, useAction } from "../api.ts";
+import { useAction, useQuery } from "../api.ts";
 import { Problem, Spinner } from "./states.tsx";
 
 interface Labelled {
@@ -43,15 +43,17 @@ export function Select({ label, hint, ...props }: Labelled & ComponentProps<"sel
   );
 }
 
-export function ModelField(props: Omit<Labelled, "label"> & ComponentProps<"input">) {
+export function ModelField(props: Partial<Labelled> & ComponentProps<"input">) {
   const id = useId();
+  const { data } = useQuery("models", {});
   return (
     <>
       <Field label="Model" name="model" list={id} placeholder="provider/model" spellCheck={false} {...props} />
       <datalist id={id}>
-        {about.models.map((model) => (
+        {data?.hosted.map((model) => (
           <option key={model} value={model} />
         ))}
+        <option value="local">The embedded model, which needs no key</option>
       </datalist>
     </>
   );
@@ -64,11 +66,12 @@ interface DialogProps {
   isBlocked?: boolean;
   cancel?: string;
   /** Shown while `onSubmit` is under way. */
-  waiting?: string;
+  waiting?: ReactNode;
   other?: ReactNode;
-  /** The dialog closes when this succeeds, and shows its failure otherwise. Closing it aborts `signal`. */
+  /** The dialog closes when this succeeds, unless it gives "stay", and shows a failure. Closing it aborts `signal`. */
   onSubmit(field: (name: string) => string, signal: AbortSignal): Promise<unknown>;
   onClose(): void;
+  onChange?(): void;
   children: ReactNode;
 }
 
@@ -91,10 +94,15 @@ export function Dialog(props: DialogProps) {
   return (
     <dialog ref={ref} aria-label={title} onClose={closed}>
       <form
+        onChange={props.onChange}
         onSubmit={(event) => {
           event.preventDefault();
           const data = new FormData(event.currentTarget);
-          run(() => onSubmit((name) => String(data.get(name) ?? ""), abandon.current.signal).then(close));
+          run(() =>
+            onSubmit((name) => String(data.get(name) ?? ""), abandon.current.signal).then(
+              (then) => then === "stay" || close(),
+            ),
+          );
         }}
       >
         <header>

@@ -2,7 +2,7 @@ import { CircleAlert, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 
 import type { ReactNode } from "react";
 import type { Failure } from "../../src/studio/operation.ts";
 
-export function Problem({ of }: { of: Failure | undefined }) {
+export function Problem({ of, action }: { of: Failure | undefined; action?: ReactNode }) {
   if (!of) return null;
   return (
     <div className="callout bad" role="alert">
@@ -11,6 +11,7 @@ export function Problem({ of }: { of: Failure | undefined }) {
         <strong className="lines">{of.message}</strong>
         <p className="lines">{of.next}</p>
       </div>
+      {action}
     </div>
   );
 }

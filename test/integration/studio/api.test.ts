@@ -1,19 +1,12 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { startStudio } from "../../../dist/studio/index.js";
+import { expect, test } from "vitest";
 import { folder, write } from "../../support/cli.ts";
 import { project, skillText, suiteText } from "../../support/project.ts";
-import { studioClient } from "../../support/studio-client.ts";
+import { openStudio } from "../../support/studio.ts";
 
 const MAIN = { skill: "vault", path: "SKILL.md" };
 const read = (dir, path) => readFileSync(join(dir, path), "utf8");
-
-async function open(cwd: string, env = {}) {
-  const studio = await startStudio({ cwd, env: { HOME: folder(), ...env } });
-  onTestFinished(() => studio.close());
-  return studioClient(studio.url);
-}
 
 test("it serves nothing outside the project's skills, and no secret inside them", async () => {
   const key = "dummy-anthropic-key";
@@ -29,7 +22,7 @@ test("it serves nothing outside the project's skills, and no secret inside them"
   symlinkSync(".env", join(dir, "vault/env.md"));
   symlinkSync(join(outside, "far"), join(dir, "far"));
   symlinkSync("../.env", join(dir, "linked/SKILL.md"));
-  const { ask, post, url } = await open(dir, { ANTHROPIC_API_KEY: key });
+  const { ask, post, url } = await openStudio(dir, { ANTHROPIC_API_KEY: key });
 
   const listed = await ask("skills");
   expect(listed).toMatchObject({ skills: [{ id: "vault" }], hidden: [{ id: "far" }, { id: "linked" }] });
@@ -59,7 +52,7 @@ test("saving keeps unknown frontmatter, comments, a byte-order mark and CRLF", a
   const saved = (body) =>
     `\uFEFF${skillText(body).replace("---\n", "---\n# Ours\nx-team: [a,   b]\n").replaceAll("\n", "\r\n")}`;
   const dir = folder({ "vault/SKILL.md": saved("Old."), "vault/latin.txt": Buffer.from("caf\xe9", "latin1") });
-  const { ask } = await open(dir);
+  const { ask } = await openStudio(dir);
   const { text, version } = await ask("file", MAIN);
   await ask("saveFile", { ...MAIN, version, text: text.replace("Old.", "New.\nCafé.") });
   expect(read(dir, "vault/SKILL.md")).toBe(saved("New.\nCafé."));
@@ -71,7 +64,7 @@ test("saving keeps unknown frontmatter, comments, a byte-order mark and CRLF", a
 
 test("a deleted skill comes back whole, never over another and never outside the project", async () => {
   const dir = project(undefined, { ".pericia/trash/0/from": "../escaped", ".pericia/trash/0/skill/SKILL.md": "" });
-  const { ask } = await open(dir);
+  const { ask } = await openStudio(dir);
   await ask("deleteSkill", MAIN);
   const [{ id }] = await ask("trash");
   await ask("addSkill", { name: "Vault", description: "Another.", content: "" });
@@ -88,7 +81,7 @@ test("a deleted skill comes back whole, never over another and never outside the
 test("an agent or a suite that would be damaged is left as it is", async () => {
   const config = "# Ours\nagents:\n  clerk:\n    instructions: Changed by hand.\n";
   const dir = project(undefined, { "pericia.yaml": config });
-  const { ask } = await open(dir);
+  const { ask } = await openStudio(dir);
   const stale = await ask("saveAgent", { name: "clerk", agent: {}, was: { instructions: "As it was." } });
   expect([stale.message, read(dir, "pericia.yaml")]).toEqual([expect.stringContaining("has changed"), config]);
   const twin = await ask("saveTask", { ...MAIN, name: "open", message: "Hi", check: "contains", expected: "x" });
@@ -98,7 +91,7 @@ test("an agent or a suite that would be damaged is left as it is", async () => {
 test("saving a file with mixed line ends changes only the lines that were edited", async () => {
   const table = (name) => `id,note\r\n1,"two\nlines"\r\n2,${name}\r\n3,"10%\r90%"\r\n`;
   const dir = project(undefined, { "vault/rows.csv": table("Ann") });
-  const { ask } = await open(dir);
+  const { ask } = await openStudio(dir);
   const place = { ...MAIN, path: "rows.csv" };
   const { text, version } = await ask("file", place);
   await ask("saveFile", { ...place, version, text: text.replace("Ann", "Bea\n9,Cy") });
@@ -111,7 +104,7 @@ test("saving a test leaves the suite's other values as they were typed", async (
   );
   const suite = `\uFEFFtasks:\n  - name: 01\n    instruction: Count.\n    graders:\n${graders.join("")}`;
   const dir = project(undefined, { "vault/eval.yaml": suite });
-  const { ask } = await open(dir);
+  const { ask } = await openStudio(dir);
   await ask("saveTrigger", { ...MAIN, message: "Hi", shouldTrigger: true });
   expect(read(dir, "vault/eval.yaml")).toBe(`${suite}triggers:\n  - query: Hi\n    should_trigger: true\n`);
 });
@@ -129,7 +122,7 @@ test("saving an agent keeps its comments, and never changes another through an a
     model: *cheap
 `;
   const dir = project(undefined, { "pericia.yaml": config });
-  const { ask } = await open(dir);
+  const { ask } = await openStudio(dir);
   async function save(name, part) {
     const was = (await ask("agents")).agents.find((one) => one.name === name).agent;
     return ask("saveAgent", { name, was, agent: part && { ...was, ...part } });
@@ -140,4 +133,34 @@ test("saving an agent keeps its comments, and never changes another through an a
   for (const part of [{ model: "anthropic" }, null]) expect((await save("2025", part)).message).toContain("anchor");
   await save("twin", { model: "anthropic" });
   expect(read(dir, "pericia.yaml")).toBe(edited.replace("*cheap", "anthropic"));
+});
+
+test("no file is added, moved or deleted outside a skill, or among its secrets", async () => {
+  const outside = folder({ "kept.md": "" });
+  const dir = project(undefined, { "vault/.env": "A=1", "vault/a.md": "", "notes.md": "" });
+  symlinkSync(outside, join(dir, "vault/out"));
+  const { post } = await openStudio(dir);
+  for (const path of [
+    "../notes.md",
+    join(dir, "notes.md"),
+    "out/kept.md",
+    "out/new.md",
+    ".env",
+    ".git/config",
+    "a.md/b",
+    "",
+  ]) {
+    const requests = {
+      addFile: { path, content: "", replace: true },
+      addFolder: { path },
+      deleteFile: { path },
+      renameFile: { path: "a.md", to: path },
+    };
+    for (const [name, input] of Object.entries(requests))
+      expect([name, path, (await post(name, { skill: "vault", ...input })).status]).toEqual([name, path, 400]);
+  }
+  expect((await post("deleteFile", MAIN)).status).toBe(400);
+  await post("addFile", { ...MAIN, content: btoa("New."), replace: true });
+  expect(read(dir, "vault/SKILL.md")).toBe("New.");
+  expect([readdirSync(outside), read(dir, "vault/.env")]).toEqual([["kept.md"], "A=1"]);
 });

@@ -1,19 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
 import { call } from "../../support/attempt.ts";
-import { folder, pericia, write } from "../../support/cli.ts";
+import { pericia, write } from "../../support/cli.ts";
 import { evalArgs, followsSkill, project, READER, serve, skillText, task } from "../../support/project.ts";
-import { button, expectAccessible, link, shows, startStudio, visit } from "../../support/studio.ts";
+import { button, expectAccessible, link, openStudio, reportOf, shows, visit } from "../../support/studio.ts";
 
 const cell = (page, name) => page.getByRole("link", { name: new RegExp(`^${name}:`) });
-
-async function reportOf(dir) {
-  const { stdout } = await pericia(dir, ["report", "--format", "html"]);
-  return visit(pathToFileURL(join(folder({ "report.html": stdout }), "report.html")).href);
-}
 
 test("start an eval, stop and resume it, open a failed trial and leave a note", async () => {
   let isHeld = true;
@@ -21,14 +15,17 @@ test("start an eval, stop and resume it, open a failed trial and leave a note", 
     isHeld && server.requests.length > 8 ? { fault: "silence" } : followsSkill(request),
   );
   const dir = project();
-  const page = await visit(`${(await startStudio(dir, { env: server.env.anthropic })).url}#/runs`);
+  const page = await visit(`${(await openStudio(dir, server.env.anthropic)).url}#/runs`);
   await button(page, "New evaluation").click();
-  await page.getByLabel("Model").fill("nobody/knows");
-  await button(page, "Start").click();
+  await page.getByLabel("Model", { exact: true }).fill("nobody/knows");
+  await button(page, "Estimate").click();
   await shows(page.getByRole("alert"), "names no known provider");
   await expectAccessible(page);
-  await page.getByLabel("Model").fill("");
-  await page.getByLabel("Trials").fill("6");
+  await page.getByLabel("Model", { exact: true }).fill("");
+  await page.getByLabel("Trials", { exact: true }).fill("6");
+  await button(page, "Estimate").click();
+  await shows(page, "It takes up to 12 trials");
+  expect(server.requests).toEqual([]);
   await button(page, "Start").click();
 
   await shows(page, /[1-9] of 12 trials done/);
@@ -78,7 +75,7 @@ test("grading by hand hides the arm, and shows where the judge differs", async (
   );
   const dir = project([task({ graders: [{ type: "llm_rubric", rubric: "Is it right?" }] })]);
   const { json } = await pericia(dir, ["eval", "vault", "--json", "--trials", "2"], server.env.anthropic);
-  const studio = await startStudio(dir);
+  const studio = await openStudio(dir);
   const page = await visit(`${studio.url}#/runs/${json.id}`);
   await link(page, "Grade by hand").click();
   for (let graded = 0; graded < 4; graded++) {
@@ -117,7 +114,7 @@ test("triggers, and an improvement with Apply", async () => {
     env,
   );
 
-  const page = await visit(`${(await startStudio(dir)).url}#/triggers`);
+  const page = await visit(`${(await openStudio(dir)).url}#/triggers`);
   await link(page, "vault").click();
   await shows(page.getByRole("row", { name: "Pole vault" }), "Wrong");
   await expectAccessible(page);
@@ -137,7 +134,7 @@ test("a cut comes with the warning that the suite may only be blind to it", asyn
   const body = "# Vault\n\n## Password\n\nThe password is xyzzy.\n\n## History\n\nIt was built long ago.";
   const dir = project([task()], { "vault/SKILL.md": skillText(body) });
   await pericia(dir, ["improve", "vault", "--shrink", "--command", READER, "--max-trials", "40", "--margin", "0.3"]);
-  const page = await visit(`${(await startStudio(dir)).url}#/improvements`);
+  const page = await visit(`${(await openStudio(dir)).url}#/improvements`);
   await link(page, "vault").click();
   await shows(page, "either useless or untested");
 });
@@ -178,7 +175,7 @@ test("a run of 10,000 trials draws only those in view, and reaches the last", as
     UPDATE runs SET manifest = replace(manifest, '"trials":1,', '"trials":1000,')`);
   db.close();
 
-  const page = await visit(`${(await startStudio(dir)).url}#/runs/${json.id}`);
+  const page = await visit(`${(await openStudio(dir)).url}#/runs/${json.id}`);
   await shows(page, "10,000 trials");
   await page.getByText("Why trials did not pass").scrollIntoViewIfNeeded();
   await cell(page, "t4/with/999").click();

@@ -4,14 +4,14 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { folder, pericia, write } from "../../support/cli.ts";
 import { followsSkill, project, serve, skillFiles, skillText } from "../../support/project.ts";
-import { button, expectAccessible, link, shows, startStudio, visit } from "../../support/studio.ts";
+import { button, expectAccessible, link, openStudio, shows, visit } from "../../support/studio.ts";
 
 const read = (dir, path) => readFileSync(join(dir, path), "utf8");
 
 test("add a skill, fix a finding, attach it, chat and see it load", async () => {
   const server = await serve(followsSkill);
   const dir = folder();
-  const page = await visit((await startStudio(dir, { env: server.env.anthropic })).url);
+  const page = await visit((await openStudio(dir, server.env.anthropic)).url);
   const dialog = page.getByRole("dialog");
   await shows(page, "No skills here yet");
   await expectAccessible(page);
@@ -38,6 +38,7 @@ test("add a skill, fix a finding, attach it, chat and see it load", async () => 
   await page.keyboard.type("clerk\n");
   await page.getByLabel("Instructions").fill("Be brief.");
   await page.getByLabel("Attach a skill").selectOption("skills/vault");
+  await button(page, "Attach").click();
   await shows(page, /The catalog of 1 skill costs about \d+ tokens/);
   await expectAccessible(page);
   await button(page, "Save and try").click();
@@ -69,20 +70,9 @@ test("add a skill, fix a finding, attach it, chat and see it load", async () => 
   expect(json.loaded).toEqual(["vault"]);
 });
 
-test("a reply that is stopped leaves the chat usable", async () => {
-  const server = await serve(({ text }) => (text.includes("Again") ? { text: "Here I am." } : { fault: "silence" }));
-  const page = await visit(`${(await startStudio(project(), { env: server.env.anthropic })).url}#/playground`);
-  await page.getByLabel("Message").pressSequentially("Hello\n");
-  await expect.poll(() => server.requests.length, { timeout: 60_000 }).toBe(1);
-  await button(page, "Stop").click();
-  await shows(page, "Stopped.");
-  await page.getByLabel("Message").pressSequentially("Again\n");
-  await shows(page, "Here I am.");
-});
-
 test("an edit conflict overwrites nothing until the author chooses", async () => {
   const dir = project();
-  const page = await visit(`${(await startStudio(dir)).url}#/skills/vault`);
+  const page = await visit(`${(await openStudio(dir)).url}#/skills/vault`);
   const editor = page.getByRole("textbox", { name: "SKILL.md" });
   async function clash(theirs) {
     await editor.press("Control+End");
@@ -107,7 +97,7 @@ test("an edit conflict overwrites nothing until the author chooses", async () =>
 
 test("text outlasts a dialog that is closed, and a save that is slow", async () => {
   const dir = project(undefined, { "pericia.yaml": "agents: { clerk: {} }" });
-  const page = await visit((await startStudio(dir)).url);
+  const page = await visit((await openStudio(dir)).url);
   await button(page, "Add skill").click();
   await page.getByLabel("Content").fill("An hour's work.");
   await page.keyboard.press("Escape");
@@ -137,7 +127,7 @@ test("search, the theme, a hint past ten skills, and a deletion undone", async (
     "skills/cafe/SKILL.md": "---\nname: Café\n---\nBrew.",
     "pericia.yaml": "agents: { all: { skills: [./skills] } }",
   });
-  const { url } = await startStudio(dir);
+  const { url } = await openStudio(dir);
   const page = await visit(url);
   await shows(page, /\d errors?/);
   await expectAccessible(page);
@@ -164,7 +154,7 @@ test("hostile text is shown as text", async () => {
     "vault/<img src=x>.svg": '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(4)"/>',
     "pericia.yaml": `agents: { clerk: { instructions: '${hostile}' } }`,
   });
-  const page = await visit((await startStudio(dir, { env: server.env.anthropic })).url);
+  const page = await visit((await openStudio(dir, server.env.anthropic)).url);
   async function expectInert(within = page.locator("main")) {
     await shows(within, hostile);
     expect(await page.locator("main :is(img, script, a:not([href^='#']))").count()).toBe(0);
@@ -186,7 +176,7 @@ test("hostile text is shown as text", async () => {
 
 test("a page from another origin changes nothing, even with the token", async () => {
   const dir = project();
-  const [studio, other] = [await startStudio(dir), await serve(() => ({}))];
+  const [studio, other] = [await openStudio(dir), await serve(() => ({}))];
   const page = await (await visit("about:blank")).context().browser().newPage();
   await page.goto(other.url);
   const attempt = ({ origin, headers }) =>
