@@ -1,7 +1,7 @@
 // The library's table and advice, for every format.
 import { count, someOf } from "../base/text.ts";
 import { total } from "../stats/lift.ts";
-import { ACTIONS, type LibraryReview, type ReviewedSkill } from "./actions.ts";
+import type { LibraryReview, ReviewedSkill } from "./actions.ts";
 import { groupBy } from "./cells.ts";
 import { percent, signed, whole } from "./numbers.ts";
 
@@ -37,10 +37,9 @@ export function libraryRows({ skills }: LibraryReview): string[][] {
 }
 
 export function describeLibrary({ skills }: LibraryReview): string {
-  const counts = ACTIONS.flatMap((action) => {
-    const { length } = skills.filter((skill) => skill.action === action);
-    return length > 0 ? `${whole(length)} to ${action}` : [];
-  });
+  const counts = [...groupBy(skills, ({ action }) => action)].map(
+    ([action, { length }]) => `${whole(length)} to ${action}`,
+  );
   const tokens = total(skills.map((skill) => skill.tokens ?? 0));
   const weight = tokens > 0 ? ` Their descriptions put about ${count(tokens, "token")} in every conversation.` : "";
   return `${count(skills.length, "skill")}: ${counts.join(", ")}.${weight}`;
