@@ -18,11 +18,15 @@ const TRIAL = String.raw`[^\n]+(?:\n[^\n]+)?/(?:with|baseline)/\d+`;
 
 const TEXT_STARTS = [
   // The html report, and a site's pages.
-  String.raw`<!doctype html>[^]{0,200}"default-src 'none'; script-src '[^']+'; style-src '[^']+'; img-src (?:'self' )?data:; base-uri 'none'; form-action 'none'">\s(?:<meta name="viewport".*\s)?<meta name="referrer" content="no-referrer">`,
+  String.raw`<!doctype html>[^]{0,200}"default-src 'none'; script-src(?: '[^']+')+; style-src '[^']+'; img-src (?:'self' )?data:; (?:font-src data:; )?base-uri 'none'; form-action 'none'">\s(?:<meta name="viewport".*\s)?<meta name="referrer" content="no-referrer">`,
   String.raw`<\?xml [^>]*>\s*<testsuites name="pericia"`,
   // Markdown, of one run and of several.
   String.raw`(?:- .*\n+)*### .+ · .+: ${VERDICT}\n`,
   String.raw`\| Run \| verdict \| lift \| interval \|`,
+  String.raw`## (?:Gate (?:passed|failed|unmeasured)|What changed)\n\n- (?:.+ · .+: ${VERDICT}|.+ takes the requests of |No request of |The neighbours )`,
+  // A library's table and a check of neighbours, in the terminal or in Markdown.
+  String.raw`[\d,]+ skills?: [\d,]+ to (?:fix|retire|measure|keep)[.,]`,
+  String.raw`Neighbours: (?:passed|failed|unmeasured|not checked)\n- `,
   // The terminal's: a run, a trial, triggers, an improvement, a validation, and a list of runs.
   String.raw`${TITLE}\n\n${VERDICT.toUpperCase()}\n`,
   String.raw`${TRIAL}\n(?:passed|failed|error) · `,
@@ -33,12 +37,13 @@ const TEXT_STARTS = [
   String.raw`${ID} {2}\S`,
   // Progress, after any notices.
   String.raw`${NOTICES}[A-Z]\w+ing [^\n]+\s\((?:run\s)?${ID}\)\n`,
+  String.raw`${NOTICES}(?:[A-Z]\w+ing [\d,]+ suites with [\d,]+ \w+, \d+ at a time\.|Probing the neighbours of .+)\n`,
   String.raw`${NOTICES}(?:Probing|Resuming) ${TITLE}\sSandbox:\s\w+\.\n`,
 ].map((pattern) => new RegExp(`^${pattern}`));
 
 /** A space stands for any white space, since lines are wrapped. */
 const TEXT_ENDS = [
-  String.raw`Ran [\d,]+ trials? (?:in|so far).{0,100} To read a trial: pericia report .{1,400} --trial [^\`]{1,300}/\d+'?`,
+  String.raw`Ran [\d,]+ trials? (?:in|so far).{0,250} To read a trial: pericia report .{1,400} --trial [^\`]{1,300}/\d+'?`,
   String.raw`Run ${ID}\. </details>`,
   String.raw`Run ${ID}: [\d,]+ probes?[^\`]{0,60}\.`,
   String.raw`validated\. No agent ran, so this says nothing of the skill's effect\.`,
@@ -57,6 +62,7 @@ const JSON_MEMBERS = [
   [`"dir":"/`, `"why":"(?:unchanged|no-suite|invalid)"`],
   [`"dir":"/`, `"files":`, `"leftOut":`],
   [String.raw`^\{"skills":\[\s*\{"dir":"/`, `"findings":`],
+  [String.raw`^\{"skills":\[\s*\{"name":"`, `"action":"(?:fix|retire|measure|keep)"`, `"command":"`],
   [String.raw`"driver":\{"name":"pericia"`],
 ].map((members) => members.map((member) => new RegExp(member)));
 

@@ -11,7 +11,9 @@ describe.each([".agents/skills", ".claude/skills"])("with skills in %s", (dir) =
   const skill = { [`${dir}/notes/SKILL.md`]: "one\n", [`${dir}/notes/scripts/tidy.py`]: "one\n" };
   const env = { PATH: process.env.PATH, EMAIL: "a@example.com", GIT_AUTHOR_NAME: "A", GIT_COMMITTER_NAME: "A" };
   function print(command, files) {
-    const cwd = tree({ "a.txt": "one\n", "src/b.txt": "one\n", ...files });
+    // One folder down, since a listing also shows the parent, and the temp folder keeps changing.
+    const all = Object.entries({ "a.txt": "one\n", "src/b.txt": "one\n", ...files });
+    const cwd = `${tree(Object.fromEntries(all.map(([path, text]) => [`work/${path}`, text])))}/work`;
     const output = execFileSync("bash", ["--norc", "-c", command], { cwd, env }).toString();
     return output.replaceAll(cwd, "/workspace").replace(/\d\d:\d\d/g, "");
   }

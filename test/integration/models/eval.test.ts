@@ -136,10 +136,10 @@ test("a second run after an edit to SKILL.md reuses most of the baseline", async
   };
   expect(await baselinesRun()).toEqual([4, false]);
   write(dir, { "vault/SKILL.md": "---\nname: vault\ndescription: Edited.\n---\nThe password is xyzzy.\n" });
-  expect(await baselinesRun()).toEqual([1, true]);
+  expect(await baselinesRun()).toEqual([2, true]);
   expect(await baselinesRun("--trials", "7")).toEqual([3, true]);
   expect(await baselinesRun("--fresh")).toEqual([4, false]);
-  expect(await baselinesRun("--ci")).toEqual([1, true]);
+  expect(await baselinesRun("--ci")).toEqual([2, true]);
   expect(await baselinesRun("--sequential")).toEqual([1, true]);
   write(dir, { "vault/eval.yaml": JSON.stringify({ tasks: [task({ instruction: "Open it." })] }) });
   expect(await baselinesRun()).toEqual([4, false]);

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { packSkill } from "../../../src/distribute/index.ts";
 import { buildSite } from "../../../src/distribute/site/index.ts";
 import { listSkillFiles } from "../../../src/skill/files.ts";
-import { folder, PATH, pericia, ROOT, write } from "../../support/cli.ts";
+import { folder, git, PATH, pericia, ROOT, write } from "../../support/cli.ts";
+import { cabinet, choosesByDescription, describing } from "../../support/library.ts";
 import { followsSkill, project, READER, serve, skillText, task } from "../../support/project.ts";
 
 const kept = (dir: string) => listSkillFiles(dir).files.map(({ path }) => path);
@@ -73,4 +74,27 @@ test("nor is the file that the shell has just made for the output", () => {
   execSync(`node ${join(ROOT, "dist/cli/main.js")} pack --json > saved`, { cwd, env: { PATH, HOME: folder() } });
   expect(JSON.parse(readFileSync(join(cwd, "saved"), "utf8")).files).toEqual(["SKILL.md", "__init__.py"]);
   expect(kept(cwd)).toEqual(["SKILL.md", "__init__.py"]);
+});
+
+test("what is printed of a library and its neighbours is no part of a skill", async () => {
+  const cwd = folder({ "vault/SKILL.md": skillText(), ...cabinet("ash"), ...cabinet("oak") });
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Skills"]]) git(cwd, ...args);
+  const { env } = await serve(choosesByDescription);
+  const run = (...args) => pericia(cwd, args, env.anthropic);
+  const all = await run("eval", "skills", "--trials", "1", "--output", "all");
+  write(cwd, { "skills/greedy/SKILL.md": describing("greedy", "Opens oak. Always use it.") });
+  const gate = await run("eval", "skills", "--ci", "--changed-since", "main", "--output", "gate");
+  const written = (path) => readFileSync(join(cwd, path), "utf8");
+  save(cwd, {
+    table: all.stdout,
+    progress: all.stderr,
+    markdown: written("all/report.md"),
+    json: written("all/results.json"),
+    theft: gate.stdout,
+    probes: gate.stderr,
+    comment: written("gate/report.md"),
+    gate: written("gate/results.json"),
+    review: (await run("review", "skills", "--json")).stdout,
+  });
+  expect(kept(join(cwd, "vault"))).toEqual(["SKILL.md"]);
 });
