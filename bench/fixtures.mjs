@@ -8,7 +8,7 @@ import { median, PERICIA, target } from "./support/measure.mjs";
 import { writeSkill } from "./support/world.mjs";
 
 const FILES = 9000;
-const DEFAULT_TRIALS = 10;
+const BOTH_ARMS = 10;
 /** An empty trial is so short that it takes many to stand out from the start-up. */
 const FURTHER = { empty: 40, large: 5 };
 const AGENT = "mkdir -p repo/p0/m0; echo edited >> repo/p0/m0/f0.js; echo done > out.txt";
@@ -49,7 +49,7 @@ const MEASURES = {
     const [one, many] = [run(1), run(1 + FURTHER[size])];
     return { wall: (many.wall - one.wall) / FURTHER[size], cpu: (many.cpu - one.cpu) / FURTHER[size] };
   },
-  "a default run": (cwd) => time(cwd, DEFAULT_TRIALS, []),
+  "a run of five trials an arm": (cwd) => time(cwd, BOTH_ARMS, ["--trials=5"]),
 };
 
 try {

@@ -43,7 +43,7 @@ export class Commands {
   }
 
   near(path: string): string {
-    return relative(this.place.cwd, path) || ".";
+    return (relative(this.place.cwd, path) || ".").replace(/^-/, "./-");
   }
 
   /** One that reads no store. */

@@ -21,7 +21,7 @@ interface LibraryOptions extends LibraryPlace {
   /** Those of the evaluation's runs. */
   headers: readonly RunHeader[];
   /** By each skill's folder. */
-  states?: ReadonlyMap<string, { name: string; state: SkillState }>;
+  states?: ReadonlyMap<string, { name: string; state: SkillState; broken?: string }>;
   /** The files of the suites that have trigger queries of both kinds. */
   withQueries?: readonly string[];
 }
@@ -38,6 +38,7 @@ export function libraryOf({ runs, skipped, neighbours = [] }: Evaluation, option
     name,
     dir,
     state: states?.get(dir)?.state ?? UNKNOWN,
+    broken: states?.get(dir)?.broken,
     probed: thefts.get(name)?.map(({ thief, after }) => ({ taker: thief, times: after.taken, of: after.of })),
   });
   const measured = [...groupBy(runs, (run) => run.suite.file)].flatMap(([file, own]): SkillEvidence[] =>

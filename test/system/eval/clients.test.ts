@@ -31,8 +31,8 @@ test.each(Object.values(CLIENTS))("$title gets a verdict", { timeout: 400_000 },
   const choice = ["--agent", driver.name, ...(driver.model ? ["--model", driver.model] : [])];
   const { code, json } = await pericia(project([writesPassword]), args(...choice), withClients(server));
   expect([code, json.verdict]).toEqual([0, "helps"]);
-  const described = driver.name === "codex" ? 0 : 5;
-  expect(json.funnel).toEqual({ trials: 5, listed: 5, described, loaded: 5, passed: 5 });
+  const described = driver.name === "codex" ? 0 : 4;
+  expect(json.funnel).toEqual({ trials: 4, listed: 4, described, loaded: 4, passed: 4 });
 });
 
 test.each([...Object.values(CLIENTS), acp])(
@@ -118,7 +118,7 @@ test("a matrix gives each agent its own verdict", async () => {
   );
   const { json } = await pericia(project([writesPassword]), args("--agent", "claude,codex"), withClients(server));
   expect(json.runs.map((run) => [run.verdict, run.funnel.loaded])).toEqual([
-    ["helps", 5],
+    ["helps", 4],
     ["inconclusive", 0],
   ]);
 });

@@ -60,7 +60,7 @@ test("a coordinator with no key waits for a worker, which runs eval, triggers an
   expect(written().match(/a fixture\r\n/g)).toHaveLength(1);
 
   const probed = await pericia(dir, ["triggers", "vault", "--json", ...queue]);
-  expect(probed.json.queries).toMatchObject([{ fired: 3, errors: 0 }]);
+  expect(probed.json.queries).toMatchObject([{ fired: 2, errors: 0 }]);
 
   const edit = { reason: "Say it.", edits: [{ file: "SKILL.md", replace: "Check twice." }] };
   const proposer = await serve(() => ({ text: JSON.stringify({ causes: [], candidates: [edit] }) }));
