@@ -47,6 +47,11 @@ export function* secretsIn(text: string): Generator<Secret> {
   }
 }
 
+/** Whatever has a vendor's format, even if it looks made up. */
+export function vendorSecretsIn(text: string): string[] {
+  return KNOWN.cue.test(text) ? (text.match(KNOWN.search) ?? []) : [];
+}
+
 /** The text with whatever might be a secret starred out. Every line and column stays where it was. */
 export function masked(text: string): string {
   const stars = (secret: string) => secret.slice(0, 4) + secret.slice(4).replace(/./g, "*");

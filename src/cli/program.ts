@@ -10,6 +10,7 @@ const COMMANDS: [names: string[], load: () => Promise<AddCommand>][] = [
   [["lint"], async () => (await import("./commands/lint.ts")).addLint],
   [["audit"], async () => (await import("./commands/audit.ts")).addAudit],
   [["init"], async () => (await import("./commands/new.ts")).addInit],
+  [["capture"], async () => (await import("./commands/capture.ts")).addCapture],
   [["eval"], async () => (await import("./commands/eval.ts")).addEval],
   [["triggers"], async () => (await import("./commands/triggers.ts")).addTriggers],
   [["improve"], async () => (await import("./commands/improve.ts")).addImprove],

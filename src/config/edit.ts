@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Document, parseDocument, type ScalarTag, visit } from "yaml";
+import { type Document, isSeq, parseDocument, type ScalarTag, visit } from "yaml";
 import { withLf } from "../skill/parse.ts";
 import { withLineEndsOf } from "./line-ends.ts";
 import { splice } from "./splice.ts";
@@ -80,4 +80,16 @@ function withQuotes(document: Document): Document {
     },
   });
   return document;
+}
+
+/** A user's YAML with more entries in the list under `key`, or in the list that it is. An import stays its first entry. */
+export function appendToYaml(before: string, key: string | undefined, entries: readonly unknown[]): string {
+  if (entries.length === 0) return before;
+  return editYaml(before, (document) => {
+    const present = key === undefined ? document.contents : document.get(key);
+    const list = isSeq(present) ? present : document.createNode<unknown[]>(present ? [present] : []);
+    if (list.items.length === 0) list.flow = false;
+    for (const entry of entries) list.add(document.createNode(entry));
+    if (key !== undefined && list !== present) document.set(key, list);
+  });
 }

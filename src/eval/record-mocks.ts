@@ -2,12 +2,11 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { PericiaError } from "../base/error.ts";
-import { sha256 } from "../base/hash.ts";
 import { isWithin, realPathOf } from "../base/paths.ts";
 import { count } from "../base/text.ts";
 import { groupBy } from "../report/cells.ts";
 import { replaceFile } from "../skill/write.ts";
-import { mockFolders, RECORDINGS, recordingIsOf, TOOL_LIST } from "../suite/mocks.ts";
+import { mockFolders, RECORDINGS, recordingFiles, recordingIsOf, TOOL_LIST } from "../suite/mocks.ts";
 import { mcpToolName } from "../suite/server-spec.ts";
 import type { Suite } from "../suite/suite.ts";
 import { isCut } from "../trial/cuts.ts";
@@ -61,15 +60,8 @@ export function recordMocks(suite: Suite, trials: readonly TrialRecord[], cwd: s
         notices.push(`${relative(cwd, join(folder, file))} is kept as it is. Delete it to record ${tool}.`);
         continue;
       }
-      for (const [i, { input, output, failed }] of kept.entries()) {
-        // The first reply is the tool's own file, where people will read and edit it.
-        const isBody = isNew && i === 0;
-        if (isBody) write(file, `---\ntype: fixed\n${failed ? "error: true\n" : ""}---\n\n${output}\n`);
-        const own = isBody ? undefined : output;
-        const text = JSON.stringify({ input, output: own, verdict: failed ? "tool_error" : "ok" }, null, 2);
-        write(join(recordings, `${tool}-${sha256(JSON.stringify(input)).slice(0, 16)}.json`), `${text}\n`);
-        recorded++;
-      }
+      for (const [path, text] of recordingFiles(server, tool, kept, isNew)) write(path, text);
+      recorded += kept.length;
     }
     const where = relative(cwd, join(folder, server));
     return [

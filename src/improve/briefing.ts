@@ -25,7 +25,7 @@ export interface BriefingSources {
   base: VersionFiles;
   scope: EditScope;
   detailOf(slot: Slot): TrialRecord | Probe | undefined;
-  notes: (Note & { record?: TrialRecord })[];
+  notes: (Pick<Note, "task" | "text"> & { record?: TrialRecord })[];
 }
 
 /** `scale` shortens what is quoted, for a model with a small context. */
@@ -120,7 +120,7 @@ function history(progress: SearchProgress): string[] {
   });
 }
 
-const SHARED = `- It will be tested on requests that you have not seen. Teach the general rule, and never copy a request or its answer into the skill.
+const SHARED = `- It will be tested on requests that you have not seen. Teach the general rule or the fact that the author gives, and never copy a request or its answer into the skill.
 - Write in the language that the skill is written in.
 - Do not propose again what was rejected or not kept.`;
 

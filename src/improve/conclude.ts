@@ -54,13 +54,15 @@ function whyUnmeasured(run: Run<"improve">, state: SearchState, test?: Confirmat
 }
 
 function tested({ split, winner }: SearchState, goal: Goal, test: Confirmation): Conclusion {
-  const { pairs, lift, isProven, harmed } = test;
+  const { aimed: pairs, others, isRestWorse, lift, isProven, harmed } = test;
   const [one, many] = goal === "description" ? ["query", "queries"] : ["task", "tasks"];
-  const kind = split.isHeldOut ? "held-out " : "";
-  const where = `On fresh trials of ${count(split.confirm.length, kind + one, kind + many)}`;
+  const kind = split.isHeldOut ? "held-out " : split.targets ? "corrected " : "";
+  const where = `On fresh trials of ${count(pairs.length, kind + one, kind + many)}`;
   const measure = goal === "description" ? "accuracy" : "the mean reward";
   const change = `${where}, ${measure} goes from ${decimal(armMean(pairs, "baseline"))} to ${decimal(armMean(pairs, "with"))}`;
-  const scope = split.isHeldOut ? "" : ` It is shown for these ${many} only, since none was held out.`;
+  const scope = split.isHeldOut
+    ? ""
+    : ` It is shown for these ${many} only${split.targets ? "" : ", since none was held out"}.`;
   const harm =
     harmed.length > 0 ? ` It is clearly worse on "${harmed.map((name) => oneLine(name, 60)).join('", "')}".` : "";
   if (goal === "shrink") {
@@ -73,9 +75,19 @@ function tested({ split, winner }: SearchState, goal: Goal, test: Confirmation):
       : harm;
     return { outcome: "unproven", reason: `${change}.${why || ` That is more than ${margin}.`}` };
   }
-  if (isProven) return { outcome: "improved", reason: `${change}.${scope}${harm}` };
-  const why = (lift?.high ?? 0) < 0 ? "so it is worse" : "which does not show a gain";
-  return { outcome: "unproven", reason: `The best candidate was ${winner}. ${change}, ${why}.${harm}` };
+  const rest =
+    others.length > 0
+      ? ` On the ${count(others.length, "other task")} it goes from ${decimal(armMean(others, "baseline"))} to ${decimal(armMean(others, "with"))}.`
+      : "";
+  if (isProven) return { outcome: "improved", reason: `${change}.${rest}${scope}${harm}` };
+  const isHarmful = split.targets && (isRestWorse || harm);
+  const why =
+    (lift?.high ?? 0) < 0 ? "so it is worse" : isHarmful ? "but other tasks get worse" : "which does not show a gain";
+  const more =
+    goal === "description" && (lift?.estimate ?? 0) > 0
+      ? " Each query counts once, so more queries may show it, and more repeats will not."
+      : "";
+  return { outcome: "unproven", reason: `The best candidate was ${winner}. ${change}, ${why}.${rest}${harm}${more}` };
 }
 
 function nothingToCut(state: SearchState, trials: readonly TrialSummary[]): Conclusion {

@@ -2,11 +2,12 @@ import { count } from "../base/text.ts";
 import type { Policy } from "../experiment/policies.ts";
 import { fixed } from "../experiment/policies.ts";
 import { pairsOf } from "../report/cells.ts";
-import { type Lift, liftOf, Z_FIXED } from "../stats/lift.ts";
+import { type Lift, liftOf, type Pair, Z_FIXED } from "../stats/lift.ts";
 import { isMeasured, LOOKS, stopsAt } from "../stats/sequential.ts";
 import { type BoundedPair, extremeLifts } from "../stats/verdict.ts";
 import type { Goal } from "../store/run.ts";
 import { asArms, ORIGINAL, type SearchContext, type SearchProgress, sweeps } from "./progress.ts";
+import { liftOverQueries } from "./queries.ts";
 
 export interface Confirmation {
   /** For each task and version: the trials that the current look takes. */
@@ -14,7 +15,12 @@ export interface Confirmation {
   isOver: boolean;
   /** One for each task that confirms. */
   pairs: BoundedPair[];
-  /** Null until every task has a score in both versions. */
+  /** Those on which the gain must show, which are all unless the split has targets, and the rest. */
+  aimed: BoundedPair[];
+  others: BoundedPair[];
+  /** The rest together lose clearly, or by the margin. */
+  isRestWorse: boolean;
+  /** Of `aimed`. Null until every task has a score in both versions. */
   lift: Lift | null;
   /** It would hold had every errored trial gone against the winner. */
   isProven: boolean;
@@ -51,7 +57,7 @@ export function confirmPolicy(state: SearchProgress["state"], goal: Goal, winner
 
 /** Replays the looks, so that where the test stands follows from its trials alone. */
 export function confirmationOf({ state, trials: all }: SearchProgress, goal: Goal, winner: string): Confirmation {
-  const { confirm: names, confirmTrials, sequential, margin } = state.split;
+  const { confirm: names, confirmTrials, sequential, margin, targets } = state.split;
   const fresh = all.filter((one) => one.confirmation);
   const outcomes = asArms(fresh, winner, ORIGINAL);
   const bar = goal === "shrink" ? -margin : 0;
@@ -66,17 +72,34 @@ export function confirmationOf({ state, trials: all }: SearchProgress, goal: Goa
       names.map((name) => ({ name, trials })),
       seen,
     );
-    const lift = isMeasured(pairs) ? liftOf(pairs, z) : null;
-    const [worst, best] = extremeLifts(pairs, z);
+    const isTarget = (_: unknown, k: number) => targets?.includes(names[k] ?? "") ?? true;
+    const [aimed, others] = [pairs.filter(isTarget), pairs.filter((pair, k) => !isTarget(pair, k))];
+    const measure = (some: readonly Pair[]) => (goal === "description" ? liftOverQueries(some) : liftOf(some, z));
+    const lift = isMeasured(pairs) ? measure(aimed) : null;
+    const [worst, best] = [measure(aimed.map((pair) => pair.worst)), measure(aimed.map((pair) => pair.best))];
+    const [rest] = others.length > 0 ? extremeLifts(others, z) : [];
+    const isRestWorse = rest !== undefined && (rest.high < 0 || rest.estimate <= -margin);
     const harmed = names.filter((_, k) => extremeLifts(pairs.slice(k, k + 1), Z_FIXED)[1].high < 0);
     // In a large suite, losing one task altogether moves the mean by less than the margin.
-    const clears = ({ low }: Lift) => low > bar && (goal !== "shrink" || harmed.length === 0);
-    const isProven = lift !== null && clears(worst);
+    const clears = ({ low }: Lift) => low > bar && ((goal !== "shrink" && !targets) || harmed.length === 0);
+    const isProven = lift !== null && clears(worst) && !isRestWorse;
     const isWhole = seen.length === 2 * trials * names.length;
     const stops = goal === "shrink" ? isProven || best.high < bar : look && stopsAt(look, pairs);
     const isOver = isWhole && (i === looks.length - 1 || stops === true);
     if (isWhole && !isOver) continue;
-    const isSpoilt = !isProven && (lift === null || clears(best));
-    return { trials, isOver, pairs, lift, isProven: isOver && isProven, isSpoilt: isOver && isSpoilt, harmed };
+    const mayHold = !isRestWorse || extremeLifts(others, z)[1].estimate > (rest?.estimate ?? 0);
+    const isSpoilt = !isProven && (lift === null || (clears(best) && mayHold));
+    return {
+      trials,
+      isOver,
+      pairs,
+      aimed,
+      others,
+      isRestWorse,
+      lift,
+      isProven: isOver && isProven,
+      isSpoilt: isOver && isSpoilt,
+      harmed,
+    };
   }
 }

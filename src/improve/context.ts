@@ -20,22 +20,19 @@ export class LiveSearch implements SearchContext {
   readonly state: SearchState;
   private readonly planned: ImprovementPlan;
   private readonly runner: Runner<"improve">;
-  private readonly notes: BriefingSources["notes"];
 
-  constructor(
-    planned: ImprovementPlan,
-    state: SearchState,
-    runner: Runner<"improve">,
-    notes: BriefingSources["notes"],
-  ) {
+  constructor(planned: ImprovementPlan, state: SearchState, runner: Runner<"improve">) {
     this.state = state;
     this.planned = planned;
     this.runner = runner;
-    this.notes = notes;
   }
 
   get trials(): readonly TrialSummary[] {
     return this.runner.trials;
+  }
+
+  get corrected(): string[] {
+    return this.planned.corrections.map(({ task }) => task);
   }
 
   get isHalfSpent(): boolean {
@@ -58,8 +55,8 @@ export class LiveSearch implements SearchContext {
   }
 
   async propose(most: number): Promise<{ causes: string[]; candidates: Candidate[] }> {
-    const { state, planned, runner, notes } = this;
-    const { proposer: model, redactor, versions, scope, manifest } = planned;
+    const { state, planned, runner } = this;
+    const { proposer: model, redactor, versions, scope, manifest, notes } = planned;
     if (!model) throw new TypeError("Shrinking has no proposer.");
     const sources: BriefingSources = {
       goal: manifest.goal,

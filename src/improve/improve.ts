@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CustomAgent } from "../agents/custom.ts";
-import { count } from "../base/text.ts";
+import { count, someOf } from "../base/text.ts";
 import { findSuite } from "../eval/find.ts";
 import { type Batch, type BatchOptions, withBatch } from "../experiment/batch.ts";
 import type { Context } from "../experiment/context.ts";
@@ -14,11 +14,12 @@ import { newId } from "../store/store.ts";
 import type { Suite } from "../suite/suite.ts";
 import { searchAndConfirm } from "./confirm.ts";
 import { LiveSearch } from "./context.ts";
-import { notesFor } from "./notes.ts";
 import { planImprovement } from "./plan.ts";
 import { type Improvement, improvementOf, mostTrials } from "./report.ts";
 import { search } from "./search.ts";
 import { shrink } from "./shrink.ts";
+import { aimedAt } from "./split.ts";
+import { storedStart } from "./stored-start.ts";
 
 /** What to improve, and how. Relative paths start from the context's `cwd`. */
 export interface ImproveRequest extends Omit<ImproveSettings, "agent">, Pick<BatchOptions, "store" | "graders"> {
@@ -51,13 +52,18 @@ export async function improve(request: ImproveRequest, context: Context): Promis
     const others = store.headers({ kind: "improve", suite: suite.file }).filter(({ id }) => id !== earlier?.run.id);
     state.earlierUses = others.filter(({ id }) => store.isNative(id) && sharesTest(store.search(id), state)).length;
     const run = earlier ? store.reopen(earlier.run) : store.begin(newId(), plan.manifest, state);
+    const reused = earlier || goal === "shrink" ? [] : storedStart(plan, store);
+    run.trials.push(...reused.map((record) => store.saveTrial(run.id, record)));
     const runner = new Runner(plan, run, shared);
-    const notes = goal === "reward" ? notesFor(store, suite.file, state.split.search) : [];
-    const live = new LiveSearch(plan, state, runner, notes);
+    const live = new LiveSearch(plan, state, runner);
     const choose = () => (goal === "shrink" ? shrink(live, plan.versions, plan.guards) : search(live));
     await runner.conduct(() => {
       live.save();
-      live.notice(opening(run, state, Boolean(earlier), notes.length));
+      live.notice(opening(run, state, Boolean(earlier), plan.notes.length));
+      if (reused.length > 0)
+        live.notice(
+          `Starting from ${count(reused.length, "stored trial")} of run ${someOf([...new Set(reused.map((one) => one.reusedFrom ?? ""))], 3)}.`,
+        );
       return searchAndConfirm(live, goal, choose);
     });
     return improvementOf(store.batch(run)[0] ?? run, store);
@@ -82,7 +88,7 @@ async function planResumed(suite: Suite, given: ImproveSettings, batch: Batch, r
   const { experiment: plan, resumes: run } = found;
   const [then, now] = [store.search(run.id), plan.state];
   if (then.skill.dir !== now.skill.dir) refuseResuming(run, "it was of another skill");
-  if (!isDeepStrictEqual(then.split, now.split))
+  if (!isDeepStrictEqual(then.split, aimedAt(now.split, then.split.targets)))
     refuseResuming(run, "the held-out tasks, the margin or the number of trials or rounds has changed");
   return { plan, run, state: { ...then, proposer: now.proposer } };
 }

@@ -9,6 +9,11 @@ import type { Placement, Suite, SuiteTask } from "../suite/suite.ts";
 const LARGEST_READ = 256 * 1024;
 /** A shorter request may be no more than the name of the job. */
 const REQUEST_WORDS = 6;
+const GIVES_RESULT = [
+  /\b(answer|result|output|total|sum|respuesta|resultado|suma)\b( \S+){0,4} (is|was|should|must|es|era|debe\S*)( be| ser)?:? /,
+  /\b(expected|should(n't)? have (said|answered|got|given|printed)|se esperaba)\b/,
+  /\b(should (be|say)|comes to|deber[ií]a (ser|dar)) \W?\d[\d.,]*(?![\d.,]*\s?%)/,
+];
 
 export interface Answer {
   /** The task or query that it belongs to. */
@@ -21,16 +26,28 @@ const fold = (text: string) => text.normalize().toLowerCase().replace(/\s+/g, " 
 const isLong = (request: string) => fold(request).split(" ").length >= REQUEST_WORDS;
 const unpunctuated = (request: string) => request.replace(/[\s.?!]{1,9}$/, "");
 
-/** What most tasks ask for alike, such as a heading, is a rule of the skill's and no answer. */
-export function answersOfTasks(tasks: readonly SuiteTask[]): Answer[] {
+/** What most tasks ask for alike, such as a heading, is a rule of the skill's and no answer. Nor is a fact in `notes`. */
+export function answersOfTasks(tasks: readonly SuiteTask[], notes: readonly string[] = []): Answer[] {
   const parts = groupBy(tasks.flatMap(partsOf), ({ text }) => fold(text));
   const isRule = (group: Answer[]) => new Set(group.map(({ owner }) => owner)).size > Math.max(1, tasks.length / 2);
-  const wholes = tasks.flatMap(({ name: owner, prompt, expected, graders }) => {
+  const wholes = tasks.flatMap(({ name: owner, expected, graders }) => {
     const exact = graders.flatMap((grader) => ("text" in grader ? (grader.text.equals ?? []) : []));
     const texts = [...exact, ...(typeof expected === "object" ? [] : leaves(expected))].filter(isTelling);
-    return [...texts, ...(isLong(prompt) ? [unpunctuated(prompt)] : [])].map((text) => ({ owner, text }));
+    return texts.map((text) => ({ owner, text }));
   });
-  return [...wholes, ...[...parts.values()].filter((group) => !isRule(group)).flat()];
+  const requests = tasks.flatMap(({ name: owner, prompt }) =>
+    isLong(prompt) ? { owner, text: unpunctuated(prompt) } : [],
+  );
+  const answers = [...wholes, ...[...parts.values()].filter((group) => !isRule(group)).flat()];
+  return [...requests, ...answers.filter((answer) => !notes.some((note) => statesAsFact(note, answer)))];
+}
+
+/** "Our year starts in April" is knowledge. "The answer is April" and "it should be 4,210" are a task's result. */
+function statesAsFact(note: string, answer: Answer): boolean {
+  const holdsIt = (text: string) => holds({ raw: text.normalize(), folded: fold(text) }, answer);
+  const sentences = note.split(/(?<=[.!?;])\s+|\n/);
+  const holding = sentences.some(holdsIt) ? sentences.filter(holdsIt) : [note].filter(holdsIt);
+  return holding.some((sentence) => !GIVES_RESULT.some((pattern) => pattern.test(fold(sentence))));
 }
 
 export function answersOfQueries(queries: Suite["triggers"]): Answer[] {

@@ -1,5 +1,6 @@
 import { PericiaError } from "../base/error.ts";
 import { suggest } from "../base/suggest.ts";
+import { correctionsOf } from "../capture/corrections.ts";
 import { readConfig } from "../config/project.ts";
 import type { Arm, Plan, Task } from "../experiment/experiment.ts";
 import { LocalExecutor } from "../experiment/local.ts";
@@ -19,9 +20,12 @@ import type { SearchState } from "../store/search.ts";
 import type { Suite } from "../suite/suite.ts";
 import type { Redactor } from "../trial/redact.ts";
 import { createRedactor } from "../trial/redact.ts";
+import type { BriefingSources } from "./briefing.ts";
 import { Guards } from "./guards.ts";
 import { answersOfQueries, answersOfTasks } from "./leaks.ts";
+import { notesFor } from "./notes.ts";
 import { ORIGINAL } from "./progress.ts";
+import { FEWEST_QUERIES } from "./queries.ts";
 import { type EditScope, scopeOf } from "./scope.ts";
 import { FEWEST_SWEEPS } from "./search.ts";
 import { fewestSweeps, sectionsOf } from "./shrink.ts";
@@ -36,6 +40,10 @@ export interface ImprovementPlan extends Plan<"improve"> {
   versions: Versions;
   scope: EditScope;
   guards: Guards;
+  /** What the author said of an earlier attempt at a search task that was captured. */
+  corrections: { task: string; text: string }[];
+  /** Those, and the author's notes on trials. */
+  notes: BriefingSources["notes"];
   proposer: Model | undefined;
   /** Keeps the suite's secrets from the proposer. */
   redactor: Redactor;
@@ -78,12 +86,26 @@ export async function planImprovement(
     const needed = (sweeps + 2 * toTie) * items.length;
     manifest.notices.push(`Even a cut that passes every trial takes --max-trials ${needed} to confirm at this margin.`);
   }
+  if (goal === "description" && split.confirm.length < FEWEST_QUERIES)
+    manifest.notices.push(
+      `It takes ${FEWEST_QUERIES} queries to confirm a description, and ${split.confirm.length} would. Write more.`,
+    );
+  const searched = goal === "reward" ? suite.tasks.filter(({ name }) => split.search.includes(name)) : [];
+  const corrections = searched.flatMap((task) => correctionsOf(task).map((text) => ({ task: task.name, text })));
+  const stored = searched.length > 0 && options.store ? notesFor(options.store, suite.file, split.search) : [];
+  const notes = [...corrections, ...stored];
   const scope = scopeOf(versions, suite);
   const guards = new Guards({
     versions,
     scope,
     scratch,
-    answers: goal === "description" ? answersOfQueries(suite.triggers) : answersOfTasks(suite.tasks),
+    answers:
+      goal === "description"
+        ? answersOfQueries(suite.triggers)
+        : answersOfTasks(
+            suite.tasks,
+            notes.map(({ text }) => text),
+          ),
     mayName: (owner) => split.search.includes(owner),
     lint: readConfig([skill.dir], context.cwd).lint,
   });
@@ -112,13 +134,29 @@ export async function planImprovement(
     earlierUses: 0,
     appliedAt: null,
   };
-  return { ...plan, manifest, state, versions, scope, guards, proposer, redactor: createRedactor(secrets) };
+  return {
+    ...plan,
+    manifest,
+    state,
+    versions,
+    scope,
+    guards,
+    corrections,
+    notes,
+    proposer,
+    redactor: createRedactor(secrets),
+  };
 }
 
 /** What versions are put to: the suite's tasks, or its trigger queries. */
 function itemsOf({ tasks, triggers }: Suite, goal: Goal): SplitItem[] {
   if (goal !== "description") {
-    if (tasks.length > 0) return tasks.map(({ name, holdout }) => ({ name, holdout }));
+    if (tasks.length > 0)
+      return tasks.map((task) => ({
+        name: task.name,
+        holdout: task.holdout,
+        isCorrected: correctionsOf(task).length > 0,
+      }));
     const next = "Add a task with something to check, or improve its triggering with --description.";
     throw new PericiaError("usage", "The suite has no task that can be scored.", next);
   }

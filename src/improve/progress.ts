@@ -18,6 +18,8 @@ export interface SearchProgress {
 export interface SearchContext extends SearchProgress {
   /** Half of a cap on cost or tokens is gone. */
   readonly isHalfSpent: boolean;
+  /** The search tasks that hold a correction of the author's. */
+  readonly corrected?: readonly string[];
   /** Runs trials until the policy asks for no more. */
   follow(policy: Policy): Promise<void>;
   /** Up to `most` edits of the best version, checked and ready to be added to the state. */

@@ -153,13 +153,13 @@ function scoreOf(progress: SearchProgress, version: string): Pick<Screened, "tri
   return { trials: trials.length, reward: byTask.length > 0 ? mean(byTask) : null };
 }
 
-function confirmationIn({ split, earlierUses }: SearchState, { pairs, trials }: Confirmation) {
+function confirmationIn({ split, earlierUses }: SearchState, { pairs, aimed, trials }: Confirmation) {
   const meanOf = (cell: Cell | undefined) => (cell?.n ? cell.sum / cell.n : null);
   return {
     isHeldOut: split.isHeldOut,
     earlierUses,
-    original: armMean(pairs, "baseline"),
-    winner: armMean(pairs, "with"),
+    original: armMean(aimed, "baseline"),
+    winner: armMean(aimed, "with"),
     tasks: split.confirm.map((name, i) => {
       return { name, trials, original: meanOf(pairs[i]?.baseline), winner: meanOf(pairs[i]?.with) };
     }),

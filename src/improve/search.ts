@@ -5,9 +5,10 @@ import type { Policy } from "../experiment/policies.ts";
 import { fixed } from "../experiment/policies.ts";
 import { groupBy } from "../report/cells.ts";
 import { liftOf, total } from "../stats/lift.ts";
-import type { SearchRound } from "../store/search.ts";
+import type { SearchRound, Split } from "../store/search.ts";
 import type { SearchProgress } from "./progress.ts";
 import { lineage, ORIGINAL, type SearchContext, searched, searchPairs, sweeps } from "./progress.ts";
+import { aimedAt } from "./split.ts";
 
 const MOST_CANDIDATES = 4;
 /** The original, then one round: a sweep of the search tasks for each of two versions, and two to compare them. */
@@ -30,9 +31,12 @@ interface VersionScore {
 /** Proposes and screens edits, round after round, and gives the version that deserves confirming, if one does. */
 export async function search(context: SearchContext): Promise<string | null> {
   const { state } = context;
-  const { search: tasks, searchTrials } = state.split;
-  const first = Math.max(1, Math.min(3, Math.floor(searchTrials / tasks.length / 10)));
-  await context.follow(fixed(sweeps([ORIGINAL], tasks, first)));
+  if (state.rounds.length === 0 && !state.split.targets) {
+    await context.follow(fixed(sweeps([ORIGINAL], state.split.search, firstSweeps(state.split))));
+    const fails = (task: string) => searched(context).some((one) => one.task === task && (one.reward ?? 1) < 1);
+    state.split = aimedAt(state.split, context.corrected?.filter(fails));
+    context.save();
+  }
 
   const open = state.rounds.find((round) => !round.isOver);
   for (let round = open ?? (await nextRound(context)); round; round = await nextRound(context)) {
@@ -42,8 +46,13 @@ export async function search(context: SearchContext): Promise<string | null> {
     round.isOver = true;
     context.save();
   }
-  await context.follow(racePolicy(context, searchTrials));
+  await context.follow(racePolicy(context, state.split.searchTrials));
   return winnerOf(context);
+}
+
+/** How often the original runs on each search task before any edit is asked for. */
+export function firstSweeps({ search: tasks, searchTrials }: Split): number {
+  return Math.max(1, Math.min(3, Math.floor(searchTrials / tasks.length / 10)));
 }
 
 async function nextRound(context: SearchContext): Promise<SearchRound | undefined> {

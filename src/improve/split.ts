@@ -14,11 +14,17 @@ const HELD_OUT_SHARE = 3 / 8;
 const FEWEST_TO_SPLIT = 5;
 /** With fewer trials in each version, not even a perfect result would be proof. */
 const FEWEST_TO_CONFIRM = 6;
+/** Repeats only show how one query fares. The evidence for a description is the queries. */
+const MOST_FOR_A_QUERY = 5;
+/** For each task and version, where all tasks confirm and the gain must show on a few. */
+const FOR_TARGETS = { fewest: 3, most: 20 };
 
 /** A task or a trigger query. Each `kind` is held out in the same proportion. */
 export interface SplitItem {
   name: string;
   holdout?: boolean;
+  /** It holds a correction of the author's, which the proposer must see. */
+  isCorrected?: boolean;
   kind?: string;
 }
 
@@ -45,11 +51,24 @@ export function splitTasks(items: readonly SplitItem[], settings: ImproveSetting
   const room = Math.floor((maxTrials - sweeps * search.length) / pair);
   const share = Math.max(fewest, Math.min(room, Math.floor((maxTrials * CONFIRM_SHARE) / pair)));
   const toTie = settings.goal === "shrink" ? trialsToTie(confirm.length, margin) : 0;
-  const each = toTie <= room ? Math.max(share, toTie) : share;
+  const enough = toTie <= room ? Math.max(share, toTie) : share;
+  const each = settings.goal === "description" ? Math.min(enough, MOST_FOR_A_QUERY) : enough;
   const sequential = each >= LOOKS.length;
   const confirmTrials = sequential ? each - (each % LOOKS.length) : each;
   const searchTrials = maxTrials - confirmTrials * pair;
   return { search, confirm, isHeldOut: held.size > 0, searchTrials, confirmTrials, sequential, rounds, margin };
+}
+
+/**
+ * Held-out tasks need not have the fault that a user corrected, so they could not confirm its repair. With `targets`
+ * every task confirms, on no more trials in all. A split with too few for that stays as it is.
+ */
+export function aimedAt(split: Split, targets: readonly string[] = []): Split {
+  const confirm = [...new Set([...split.search, ...split.confirm])];
+  const reserved = 2 * split.confirmTrials * split.confirm.length;
+  const confirmTrials = Math.min(FOR_TARGETS.most, Math.floor(reserved / (2 * confirm.length)));
+  if (targets.length === 0 || confirmTrials < FOR_TARGETS.fewest) return split;
+  return { ...split, confirm, isHeldOut: false, confirmTrials, sequential: false, targets: [...targets] };
 }
 
 /** The fewest trials of each task and version with which two perfect versions rule out a loss of `margin`. */
@@ -65,7 +84,8 @@ export function trialsToTie(tasks: number, margin: number): number {
 function heldOut(items: readonly SplitItem[]): string[] {
   const marked = items.filter((item) => item.holdout);
   if (marked.length > 0 || items.length < FEWEST_TO_SPLIT) return marked.map((item) => item.name);
-  return [...groupBy(items, (item) => item.kind).values()].flatMap((group) =>
+  const open = items.filter((item) => !item.isCorrected);
+  return [...groupBy(open, (item) => item.kind).values()].flatMap((group) =>
     group
       .map(({ name }) => ({ name, hash: sha256(name.normalize()) }))
       .sort((a, b) => (a.hash < b.hash ? -1 : 1))

@@ -6,9 +6,6 @@ export function suiteFiles(name: string): Record<string, string> {
   const suite = `# \`pericia eval --validate\` checks this suite without a model. \`pericia eval\` runs it with and without the skill.
 version: "1"
 
-defaults:
-  trials: 5
-
 tasks:
   # TODO: replace this with real requests, which an agent gets wrong without the skill.
   - name: first-task

@@ -4,7 +4,7 @@ import { z } from "zod";
 const text = z.string();
 const files = z.record(text, text);
 
-/** How the tasks and trials are divided. It is settled before the first trial. */
+/** How the tasks and trials are divided. It is settled before any edit is proposed. */
 const splitSchema = z.object({
   search: z.array(text),
   confirm: z.array(text),
@@ -16,6 +16,8 @@ const splitSchema = z.object({
   sequential: z.boolean(),
   rounds: z.number(),
   margin: z.number(),
+  /** The corrected tasks that still fail. The gain must show on these, and the other tasks that confirm must not get worse. */
+  targets: z.array(text).optional(),
 });
 export type Split = z.infer<typeof splitSchema>;
 

@@ -3,9 +3,11 @@ import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
+import { sha256 } from "../base/hash.ts";
 import { isFolder } from "../base/paths.ts";
 import { readText } from "../config/source.ts";
 import { evalsFolderOf, type Plugin } from "../skill/plugin.ts";
+import type { ToolEvent } from "../trial/trajectory.ts";
 import { faultOfExpectation } from "./arguments.ts";
 import type { SuiteReader } from "./reader.ts";
 import { type MockServer, type MockTool, SERVER_NAME, toolListingSchema } from "./server-spec.ts";
@@ -39,6 +41,27 @@ export function mockFolders(file: string, plugin: Plugin | undefined): string[] 
 
 export function recordingIsOf(file: string, tool: string): boolean {
   return file.replace(/-[\da-f]+\.json$/, "") === tool;
+}
+
+/** The files that replay calls of a tool, by their paths in a folder of mocks. `isNew`: the tool has no file yet. */
+export function recordingFiles(server: string, tool: string, calls: readonly ToolEvent[], isNew: boolean) {
+  return calls.flatMap(({ input, output, failed }, i): [path: string, text: string][] => {
+    // The first reply is the tool's own file, where people will read and edit it.
+    const isBody = isNew && i === 0;
+    const body = `---\ntype: fixed\n${failed ? "error: true\n" : ""}---\n\n${output}\n`;
+    const text = JSON.stringify(
+      { input, output: isBody ? undefined : output, verdict: failed ? "tool_error" : "ok" },
+      null,
+      2,
+    );
+    const path = join(RECORDINGS, server, `${tool}-${sha256(JSON.stringify(input)).slice(0, 16)}.json`);
+    return isBody
+      ? [
+          [join(server, `${tool}.md`), body],
+          [path, `${text}\n`],
+        ]
+      : [[path, `${text}\n`]];
+  });
 }
 
 /** The servers that these folders mock. A later folder overrides an earlier one, file by file. */

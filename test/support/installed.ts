@@ -21,7 +21,7 @@ export const skill = (name: string, description = `About ${name}.`, more = "") =
  * A machine with one real client and Pericia on it, in the sandbox, so that both see the same paths and nothing of the
  * developer's. Paths start at /workspace, or with `~/` at a fresh home.
  */
-export async function machineWith(name: keyof typeof HOST_OF, cwd = ".") {
+export async function machineWith(name: keyof typeof HOST_OF, cwd = ".", servers: object[] = []) {
   const { provider } = DRIVERS[name];
   let script = inTurn({ text: "Done." });
   const server = await serve((request) => script(request));
@@ -41,7 +41,7 @@ export async function machineWith(name: keyof typeof HOST_OF, cwd = ".") {
     write("/", Object.fromEntries(Object.entries(files).map(([path, content]) => [outside(path), content])));
   const model = { gemini: "gemini-2.5-flash", opencode: "scripted" }[name as string];
   const job = { provider, model, url: `${session.gatewayUrl}/${provider}`, token: gateway.token, home: session.home };
-  const launch = CLIENTS[name].launch({ ...job, prompt: "", servers: [] });
+  const launch = CLIENTS[name].launch({ ...job, prompt: "", servers });
   put(Object.fromEntries(Object.entries(launch.files ?? {}).map(([path, text]) => [`~/${path}`, text])));
   mkdirSync(outside(cwd), { recursive: true });
 
@@ -51,30 +51,34 @@ export async function machineWith(name: keyof typeof HOST_OF, cwd = ".") {
     return session.exec(command, { env: variables, stdin, timeoutMs: 100_000, signal: options.signal });
   }
 
+  async function pericia(args: string[], env = {}) {
+    const { stdout, stderr } = await exec(["node", join(ROOT, "dist/cli/main.js"), ...args, "--json"], env);
+    if (!stdout) throw new Error(stderr);
+    return JSON.parse(stdout);
+  }
+
   return {
     put,
     exec,
+    outside,
     /** What the client needs in its settings to reach the scripted model. */
     settings: Object.values(launch.files ?? {})[0] ?? "",
     link(path: string, target: string) {
       mkdirSync(dirname(outside(path)), { recursive: true });
       symlinkSync(target, outside(path));
     },
-    /** Runs the client once, and gives all the text of its first request. */
-    async run({ prompt = "Hello.", args = [] as string[], env = {}, replies = [] as Reply[] } = {}) {
-      script = inTurn(...replies, { text: "Done." });
+    /** Runs the client once, and gives all the text of its first request. `resumes` goes on with the last conversation. */
+    async run({ prompt = "Hello.", args = [] as string[], env = {}, replies = [] as Reply[], resumes = false } = {}) {
+      script = inTurn(...replies, ...(resumes ? [] : [{ text: "Done." }]));
       const before = server.requests.length;
-      const { stderr } = await exec([CLIENTS[name].program, ...launch.args, ...args], env, prompt);
+      const usual = CLIENTS[name].launch({ ...job, prompt, servers, resumes }).args;
+      const { stderr } = await exec([CLIENTS[name].program, ...usual, ...args], env, prompt);
       const request = server.requests[before];
       if (!request) throw new Error(`${name} asked no model: ${stderr}`);
       return request.text;
     },
-    async doctor(args: string[] = [], env = {}) {
-      const main = join(ROOT, "dist/cli/main.js");
-      const { stdout, stderr } = await exec(["node", main, "doctor", "--json", "--host", HOST_OF[name], ...args], env);
-      if (!stdout) throw new Error(stderr);
-      return JSON.parse(stdout);
-    },
+    pericia,
+    doctor: (args: string[] = [], env = {}) => pericia(["doctor", "--host", HOST_OF[name], ...args], env),
   };
 }
 

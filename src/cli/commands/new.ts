@@ -2,20 +2,20 @@ import { join, relative } from "node:path";
 import { type Command, Option } from "commander";
 import { count, typedWord } from "../../base/text.ts";
 import type { Context } from "../../experiment/context.ts";
-import type { InitRequest } from "../../improve/draft/index.ts";
-import { type Drafted, initSuite, newSkillFrom } from "../../improve/draft/index.ts";
+import { type Drafted, holdsSkills, type InitRequest, initSuite, initSuites } from "../../improve/draft/init.ts";
+import { newSkillFrom } from "../../improve/draft/new-skill.ts";
 import { Page } from "../../report/layout.ts";
 import { dollars } from "../../report/numbers.ts";
 import { newSkill } from "../../scaffold/index.ts";
+import { EXIT } from "../exit.ts";
 import { interruptibly } from "../interrupt.ts";
 import { JSON_OUTPUT, sandboxOption } from "../options.ts";
 import { ProgressDisplay } from "../progress.ts";
 import { confirm, isInteractive, printJson, terminalOf } from "../terminal.ts";
 import { listed, repeated, wholeUpTo } from "../values.ts";
 
-interface NewFlags extends Pick<InitFlags, "model" | "tasks" | "sandbox"> {
+interface NewFlags extends Pick<InitFlags, "model" | "tasks" | "sandbox" | "notes" | "allowHost"> {
   from?: string;
-  notes?: string[];
   example?: string[];
   description?: string;
   with?: string[];
@@ -36,9 +36,14 @@ export function addNew(program: Command): void {
     .option("--router <skills>", "make a skill that hands work to these skills beside it", listed)
     .option(...JSON_OUTPUT)
     .optionsGroup("Drafting with a model:")
-    .addOption(new Option("--from <goal>", "what the skill should do").conflicts(["description", "with", "router"]))
-    .option("--notes <path>", "a file or folder of what only you know", repeated)
-    .option("--example <path>", "a file or folder that shows the work done well", repeated);
+    .addOption(
+      new Option("--from <goal>", "what the skill should do, or the log of a conversation that did it well").conflicts([
+        "description",
+        "with",
+        "router",
+      ]),
+    )
+    .option("--example <path>", "a file, folder or log that shows the work done well", repeated);
   addDraftOptions(command).action(async (name: string | undefined, flags: NewFlags) => {
     if (flags.from !== undefined) return newFromCommand(name, flags.from, flags);
     const stray = NEED_FROM.find((flag) => flags[flag] !== undefined);
@@ -48,14 +53,16 @@ export function addNew(program: Command): void {
   });
 }
 
-type InitFlags = Omit<InitRequest, "path"> & { json?: true };
+type InitFlags = Omit<InitRequest, "path" | "allowHosts"> & { allowHost?: string[]; json?: true };
 
 /** What `init` and `new --from` both take. */
 function addDraftOptions(command: Command): Command {
   return command
     .option("--model <model>", "who drafts: provider/model, or a client such as agent/claude")
+    .option("--notes <path>", "a file or folder of what only you know", repeated)
     .option("--tasks <n>", "how many tasks to draft (default: 8)", wholeUpTo(30))
-    .addOption(sandboxOption("drafted scripts"));
+    .addOption(sandboxOption("drafted scripts"))
+    .option("--allow-host <host>", "let the draft's setup reach this host", listed);
 }
 
 export function addInit(program: Command): void {
@@ -66,9 +73,21 @@ export function addInit(program: Command): void {
       "Has a model draft tasks, graders, solutions and trigger queries, and writes them once they validate. " +
         "Without a model it writes a template.",
     )
-    .argument("[dir]", "the skill's folder (default: this one)");
+    .argument("[dir]", "a skill's folder, or a folder of skills (default: this one)");
   addDraftOptions(command)
-    .addOption(new Option("--template", "write the template, and ask no model").conflicts(["model", "tasks"]))
+    .addOption(
+      new Option("--template", "write the template, and ask no model").conflicts([
+        "model",
+        "tasks",
+        "notes",
+        "add",
+        "about",
+        "resume",
+      ]),
+    )
+    .addOption(new Option("--add", "add a task to the suite that it has, or as many as --tasks").conflicts("force"))
+    .addOption(new Option("--about <topic>", "what the added tasks should test; implies --add").conflicts("force"))
+    .option("--resume", "finish the draft that was interrupted or still had faults")
     .option("--force", "replace eval.yaml; no other file is ever replaced")
     .option(...JSON_OUTPUT)
     .action(async (dir: string | undefined, flags: InitFlags) => {
@@ -92,10 +111,33 @@ function newCommand(path: string, flags: NewFlags): void {
   process.stdout.write(page.toString());
 }
 
-async function initCommand(path: string | undefined, { json, ...request }: InitFlags): Promise<void> {
-  const drafted = await drafting((context) => initSuite({ ...request, path }, context));
-  if (json) return printJson(drafted);
-  const [page, dir] = listing(drafted, `Wrote a ${drafted.model ? "suite" : "template"} for ${drafted.name}`);
+async function initCommand(path: string | undefined, { json, allowHost, ...flags }: InitFlags): Promise<void> {
+  const request = { ...flags, path, allowHosts: allowHost };
+  if (!holdsSkills(path ?? ".", process.cwd())) {
+    const drafted = await drafting((context) => initSuite(request, context));
+    return json ? printJson(drafted) : printSuite(drafted, request);
+  }
+  const result = await drafting((context) => initSuites(request, context));
+  if (result.failed.length > 0) process.exitCode = EXIT.unmeasured;
+  if (json) return printJson(result);
+  for (const drafted of result.skills) printSuite(drafted, request, "\n");
+  const page = new Page(terminalOf(process.stdout));
+  for (const { dir, message } of result.failed)
+    page.text(`${relative(process.cwd(), dir)}: ${message}`, { style: "red" });
+  const { skills, failed, skipped } = result;
+  page.text(
+    `Of ${count(skills.length + failed.length + skipped.length, "skill")}: ${skills.length} written, ${failed.length} failed, ${skipped.length} left as they were.`,
+  );
+  process.stdout.write(page.toString());
+}
+
+function printSuite(drafted: Drafted, request: InitRequest, after = ""): void {
+  const what = !drafted.model
+    ? "a template"
+    : drafted.queries > 0
+      ? "a suite"
+      : count(drafted.tasks.length, "more task");
+  const [page, dir] = listing(drafted, `Wrote ${what} for ${drafted.name}`);
   if (drafted.model) {
     page
       .text("Read the tasks, then measure the skill:")
@@ -108,21 +150,24 @@ async function initCommand(path: string | undefined, { json, ...request }: InitF
       page.command(`pericia init ${dir} --force`);
     }
   }
-  process.stdout.write(page.toString());
+  process.stdout.write(page + after);
 }
 
 async function newFromCommand(path: string | undefined, goal: string, flags: NewFlags): Promise<void> {
-  const { notes, example: examples, model, tasks, sandbox, json } = flags;
-  const request = { goal, path, notes, examples, model, tasks, sandbox };
+  const { notes, example: examples, model, tasks, sandbox, allowHost: allowHosts, json } = flags;
+  const request = { goal, path, notes, examples, model, tasks, sandbox, allowHosts };
   const drafted = await drafting((context) => newSkillFrom(request, context));
   if (json) return printJson(drafted);
   const [page, dir] = listing(drafted, `Wrote ${drafted.name} and its suite`);
-  page.text("Check the skill against what you know, then measure whether it helps:");
+  if (!drafted.model) page.text("It is an outline, since a log goes only to a model that you name with --model.");
+  page.text(
+    `${drafted.model ? "Check the skill against what you know" : "Replace each TODO"}, then measure whether it helps:`,
+  );
   for (const command of ["audit", "eval", "triggers"]) page.command(`pericia ${command} ${dir}`);
   process.stdout.write(page.toString());
 }
 
-function drafting(work: (context: Context) => Promise<Drafted>): Promise<Drafted> {
+function drafting<T>(work: (context: Context) => Promise<T>): Promise<T> {
   const display = new ProgressDisplay(process.stderr);
   const canAsk = isInteractive();
   return interruptibly((signal) =>
@@ -137,7 +182,10 @@ function drafting(work: (context: Context) => Promise<Drafted>): Promise<Drafted
 }
 
 /** A page that says what was written, and the skill's folder as a shell word. */
-function listing({ dir, files, model, tasks, queries, usage, cost }: Drafted, title: string): [Page, string] {
+function listing(
+  { dir, files, model, tasks, queries, ungranted, usage, cost }: Drafted,
+  title: string,
+): [Page, string] {
   const near = relative(process.cwd(), dir) || ".";
   const page = new Page(terminalOf(process.stdout)).heading(title);
   for (const file of files) page.command(join(near, file));
@@ -148,8 +196,16 @@ function listing({ dir, files, model, tasks, queries, usage, cost }: Drafted, ti
       usage && count(usage.input + usage.output, "token"),
       cost !== null && `about ${dollars(cost)}`,
     ];
-    page.gap().text(`${count(tasks.length, "task")}, ${heldOut} held out, and ${queries} trigger queries.`);
-    page.text("Each solution passes and doing nothing fails. No agent has tried them yet.");
+    page.gap();
+    if (queries > 0) page.text(`${count(tasks.length, "task")}, ${heldOut} held out, and ${queries} trigger queries.`);
+    if (ungranted.length === 0)
+      page.text("Each solution passes, and doing nothing or giving a wrong answer fails. No agent has tried them yet.");
+    else
+      page
+        .text("It was not validated, since its setup needs hosts that were not granted. To do that:", {
+          style: "yellow",
+        })
+        .command(`pericia eval ${typedWord(near)} --validate --allow-host ${ungranted.join(",")}`);
     page.text(`Drafted by ${spent.filter(Boolean).join(", ")}.`, { style: "dim" });
   }
   return [page.gap(), typedWord(near)];

@@ -69,7 +69,7 @@ async function runCommand(written: string | undefined, flags: RunFlags): Promise
     return turn.error || turn.limit ? EXIT.unmeasured : EXIT.fine;
   } finally {
     const left = await settle(chat, display, mayAsk).finally(() => chat.close());
-    if (json && turn) printJson({ model: chat.model, ...turn, ...left, events });
+    if (json && turn) printJson({ model: chat.model, prompt, ...turn, ...left, events });
   }
 }
 

@@ -1,11 +1,11 @@
-import { createReadStream, statSync } from "node:fs";
-import { createInterface } from "node:readline";
-import { globSync } from "tinyglobby";
-import { asObject, asText, type Json, parseJson } from "../../gateway/json.ts";
+import { claudeUses } from "../clients/claude.ts";
 import type { Machine } from "../machine.ts";
+import type { Prediction } from "../predict.ts";
+import { findLogs } from "./find.ts";
+import { readLog } from "./log.ts";
 
 /** What a host's sessions show. Only names and times are kept. */
-export class History {
+class History {
   sessions = 0;
   /** Files that may be sessions, in a format that is not read. */
   unread = 0;
@@ -27,39 +27,31 @@ export class History {
   }
 }
 
-interface Transcripts {
-  folder: string;
-  pattern: string | string[];
-  /** Most lines are long and of no interest, so only those that hold this are parsed. */
-  mark: RegExp;
-  /** The skills that a line shows in use, each with the id of the call. */
-  usesIn(line: Json): [name: string, call?: unknown][];
-}
-
-/** Reads sessions that are kept as a JSON value a line. */
-export async function readTranscripts(machine: Machine, { folder, pattern, mark, usesIn }: Transcripts) {
-  const history = new History();
-  for (const file of globSync(pattern, { cwd: folder, absolute: true })) {
-    if (!file.endsWith(".jsonl")) {
-      history.unread++;
-      continue;
-    }
+export async function readHistory({ id, host, skills }: Prediction, machine: Machine): Promise<History> {
+  const { logs, unread } = await findLogs(id, machine);
+  const history = Object.assign(new History(), { unread });
+  const names = new Set(skills.map(({ name }) => name));
+  const byFolder = new Map(skills.map(({ name, found }) => [found.path.at(-1), name]));
+  for (const log of logs) {
     try {
       let started: number | undefined;
-      let number = 0;
-      for await (const text of createInterface({ input: createReadStream(file) })) {
-        number++;
-        if (started && !mark.test(text)) continue;
-        const line = asObject(parseJson(text));
-        const time = Date.parse(asText(line.timestamp ?? line.startTime));
-        started ||= time;
-        for (const [name, call] of usesIn(line)) history.used(name, time, `${call ?? `${file}:${number}`}`);
+      let loads = 0;
+      for await (const entry of readLog(log, { onlyUses: true })) {
+        started ??= entry.time;
+        if (entry.type !== "load") continue;
+        const name = names.has(entry.skill) ? entry.skill : (byFolder.get(entry.skill) ?? entry.skill);
+        history.used(name, entry.time ?? 0, entry.id || `${log.file}:${loads++}`);
       }
-      history.session(started || statSync(file).mtimeMs);
+      history.session(started ?? log.time);
     } catch (error) {
       history.unread++;
-      machine.failed(file, error);
+      machine.failed(log.file, error);
     }
+  }
+  // Claude Code deletes old transcripts, and keeps its own count.
+  for (const [name, counted] of id === "claude-code" ? claudeUses(host, machine) : []) {
+    const { uses = 0, last = 0 } = history.uses.get(name) ?? {};
+    history.uses.set(name, { uses: Math.max(uses, counted.uses), last: Math.max(last, counted.last) });
   }
   return history;
 }

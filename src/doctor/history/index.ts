@@ -2,8 +2,7 @@ import type { SkillUsage } from "../diagnosis.ts";
 import type { Machine } from "../machine.ts";
 import type { Prediction } from "../predict.ts";
 import { nameOf } from "../scan.ts";
-import { History } from "./history.ts";
-import { READERS } from "./readers.ts";
+import { readHistory } from "./history.ts";
 
 const day = (time: number) => (time > 0 && time < 8e15 ? new Date(time).toISOString().slice(0, 10) : null);
 
@@ -12,7 +11,7 @@ export async function readUsage(predictions: readonly Prediction[], machine: Mac
   const histories: SkillUsage["histories"] = [];
   const skills = new Map<string, { files: Set<string>; uses: number | null; last: number }>();
   for (const prediction of predictions) {
-    const history = (await READERS[prediction.id]?.(prediction, machine)) ?? new History();
+    const history = await readHistory(prediction, machine);
     const { sessions, since, unread } = history;
     histories.push({ host: prediction.id, sessions, since: day(since), unread });
     const counted = new Set<string>();

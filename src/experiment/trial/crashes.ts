@@ -12,7 +12,11 @@ const BAD_EXIT = /\b(?:exit[ _]?(?:code|status)|exited with code|return_?code)\W
 const NEVER_STARTED = /can't open file|^\S*sh: (?:line \d+: )?\S+: No such file/m;
 
 /** Paths within the skill. A script that only complained, and then succeeded, was used wrongly or found a fault. */
-export function crashedScripts(trajectory: Trajectory, skills: readonly StagedSkill[], skillsDir: string): string[] {
+export function crashedScripts(
+  trajectory: Trajectory,
+  skills: readonly (Pick<StagedSkill, "name" | "inPlugin"> & { files: { path: string; mode: number }[] })[],
+  skillsDir: string,
+): string[] {
   const scripts = skills.flatMap(({ name, files, inPlugin }) =>
     files
       .filter(({ path, mode }) => SCRIPT.test(path) || mode & 0o100)

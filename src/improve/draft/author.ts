@@ -1,10 +1,12 @@
 import { relative } from "node:path";
 import type { ModelMessage } from "ai";
 import { messageOf, PericiaError } from "../../base/error.ts";
-import { count, oneLine } from "../../base/text.ts";
+import { count, oneLine, typedWord } from "../../base/text.ts";
 import { readConfig } from "../../config/project.ts";
+import type { Context } from "../../experiment/context.ts";
+import { ANY_HOST, flaggedHosts } from "../../experiment/plan/network.ts";
 import { trialVariables } from "../../experiment/plan/variables.ts";
-import type { ResourcePool } from "../../experiment/resources.ts";
+import { ResourcePool } from "../../experiment/resources.ts";
 import { callModel } from "../../models/call.ts";
 import { modelFromCredentials, modelId, parseModel } from "../../models/choose.ts";
 import type { Model } from "../../models/open.ts";
@@ -12,18 +14,21 @@ import { Bill } from "../../models/prices.ts";
 import { type Credentials, HOSTED, hasCredential, providerKeys } from "../../models/providers.ts";
 import type { AgentProgram, SandboxKind } from "../../sandbox/sandbox.ts";
 import { createRedactor } from "../../trial/redact.ts";
-import { estimateDrafts } from "./estimate.ts";
-import { FILE_FORMAT, type Files, filesIn, folderAside, isPlainPath, writeFiles } from "./files.ts";
+import { asReply, FILE_FORMAT, type Files, filesIn, isPlainPath } from "./files.ts";
+import { type DraftPurpose, KeptDraft } from "./kept.ts";
 
 /** The first draft, and three repairs. */
 const ROUNDS = 4;
 const TIME = { budgetMs: 900_000, stallMs: 180_000 };
+export const NO_AUTHOR = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or pass --model.";
 
 export interface AuthorRequest {
   /** `provider/model`, or a client such as `agent/claude`. */
   model?: string;
   /** Where drafted scripts run when they are checked. */
   sandbox?: SandboxKind;
+  /** The hosts that they may reach. */
+  allowHosts?: string[];
 }
 
 export interface DraftRequest {
@@ -31,6 +36,11 @@ export interface DraftRequest {
   subject: string;
   system: string;
   prompt: string;
+  /** The file that a reply means if it names none. */
+  main?: string;
+  /** Set where an unfinished draft can be taken up again, as `kept`. */
+  purpose?: DraftPurpose;
+  kept?: KeptDraft;
   /** Why a file may not be written, if it may not. */
   refusal(path: string): string | undefined;
   /** What is wrong with a draft, in words for the model. It may change the files. */
@@ -55,6 +65,9 @@ export class Author {
   readonly pool: ResourcePool;
   readonly request: AuthorRequest;
   readonly keys: readonly string[];
+  /** The hosts that the user has granted. */
+  readonly hosts: Set<string>;
+  private readonly refused = new Set<string>();
   private readonly secrets: readonly string[];
 
   /** The sandbox is opened too, so that a machine without one is found out before anything is spent. */
@@ -74,52 +87,69 @@ export class Author {
     this.secrets = [...this.keys, ...trialVariables(credentials, {}, []).secrets];
     this.pool = pool;
     this.request = request;
+    this.hosts = new Set(flaggedHosts(request.allowHosts ?? []).map(({ host }) => host));
   }
 
-  /** Gives a faultless draft to `deliver`. Any other is put aside in the store, since it was paid for. */
+  /** Gives a faultless draft to `deliver`. Any other stays in the store, since it was paid for. */
   async draft<T>(commission: DraftRequest, deliver: (files: Files) => T): Promise<T> {
-    const files: Files = new Map();
+    const { kept = new KeptDraft(this.pool.context.cwd), purpose } = commission;
     try {
-      await this.revise(commission, files);
-      return deliver(files);
+      const delivered = deliver(await this.revise(commission, kept));
+      kept.remove();
+      return delivered;
     } catch (error) {
-      if (files.size === 0 || this.pool.signal.aborted) throw error;
-      const { cwd } = this.pool.context;
-      const aside = folderAside(cwd);
-      writeFiles(aside, files);
-      const next = `${error instanceof PericiaError ? `${error.next}\n` : ""}The last draft is in ${relative(cwd, aside)}.`;
+      if (!kept.place) throw error;
+      const dir = purpose && typedWord(relative(this.pool.context.cwd, purpose.skill) || ".");
+      const command = `pericia init ${dir} --resume${purpose?.mode === "replace" ? " --force" : ""}`;
+      const where = `The last draft is in ${kept.place}.${dir ? ` To finish it, edited or as it is: ${command}` : ""}`;
+      if (this.pool.signal.aborted) this.pool.notice(where);
+      if (this.pool.signal.aborted) throw error;
+      const next = `${error instanceof PericiaError ? `${error.next}\n` : ""}${where}`;
       throw new PericiaError("unavailable", messageOf(error), next, { cause: error });
     }
   }
 
-  private async revise({ subject, system, prompt, refusal, faultsOf }: DraftRequest, files: Files): Promise<void> {
+  /** Which of these hosts the user has not granted, by a flag or when asked. They are asked once for each. */
+  async ungranted(wanted: readonly string[]): Promise<string[]> {
+    const open = [...new Set(wanted)].filter((host) => !this.hosts.has(host) && !this.hosts.has(ANY_HOST));
+    const isNew = open.some((host) => !this.refused.has(host));
+    const question = `The draft installs packages from ${open.join(", ")}. Allow that, in order to check it?`;
+    const isGranted = isNew && (await this.pool.context.confirm?.(question));
+    for (const host of open) (isGranted ? this.hosts : this.refused).add(host);
+    return isGranted ? [] : open;
+  }
+
+  private async revise(commission: DraftRequest, kept: KeptDraft): Promise<Files> {
+    const { subject, system, prompt, main, purpose } = commission;
     const notice = (text: string) => this.pool.notice(text);
     const { text: redact } = createRedactor(this.secrets);
-    const messages: ModelMessage[] = [{ role: "user", content: redact(prompt) }];
-    this.pool.context.onlyEstimate?.(estimateDrafts(this.model.id, system + prompt, ROUNDS));
-    notice(`Drafting ${subject} with ${this.model.id}.`);
-    for (let round = 1; ; round++) {
-      const reply = await this.ask(`${system}\n\n${FILE_FORMAT}`, messages);
-      const sent = filesIn(reply.text);
-      const faults = sent.size === 0 ? ["The reply holds no file between === FILE: path === and === END ===."] : [];
-      for (const [path, text] of sent) {
-        const why = isPlainPath(path) ? (refusal(path) ?? clash(path, files)) : "It is not a plain relative path.";
-        if (text.trim() === "") files.delete(path);
-        else if (why) faults.push(`${path} was not accepted. ${why}`);
-        else files.set(path, text);
+    const messages: ModelMessage[] = [{ role: "user", content: redact(`${prompt}\n\n${FILE_FORMAT}`) }];
+    const files: Files = new Map();
+    const earlier = asReply(kept.read());
+    notice(earlier ? `Going on with the draft in ${kept.place}.` : `Drafting ${subject} with ${this.model.id}.`);
+    let lastFaults = "";
+    for (let round = earlier ? 0 : 1; ; round++) {
+      const reply = round === 0 ? { text: earlier, cutShort: false } : await this.ask(system, messages);
+      const before = asReply(files);
+      const faults = accept(filesIn(reply.text, main), files, commission);
+      if (files.size > 0) {
+        kept.save(files, purpose);
+        faults.push(...(await commission.faultsOf(files).catch(faultsInError)));
       }
-      if (files.size > 0) faults.push(...(await faultsOf(files)));
-      if (faults.length === 0) return;
+      if (faults.length === 0) return files;
       if (reply.cutShort) faults.push("The reply was cut off. Send the files that are missing.");
       const list = (most: number) => faults.map((fault) => `- ${oneLine(fault, most)}`).join("\n");
-      if (round === ROUNDS) {
-        const message = `After ${ROUNDS} drafts ${subject} still has faults, so it was not written:\n${list(400)}`;
+      // A model that answers a list of faults with the same draft would only do so again.
+      const isStuck = round > 1 && before === asReply(files) && list(2000) === lastFaults;
+      if (round === ROUNDS || isStuck) {
+        const message = `After ${round} drafts ${subject} still has faults, so it was not written:\n${list(400)}`;
         throw new PericiaError("unavailable", message, "Try a stronger --model, or finish it by hand.");
       }
-      notice(`Draft ${round} has ${count(faults.length, "fault")}, and goes back for repair:\n${list(150)}`);
-      const request = `The draft has these faults:\n${list(2000)}\n\nSend again, in full, only the files that change.`;
+      lastFaults = list(2000);
+      notice(`The draft has ${count(faults.length, "fault")}, and goes back for repair:\n${list(150)}`);
+      const request = `The draft has these faults:\n${lastFaults}\n\nSend again, in full, only the files that change, each between "=== FILE: its/path ===" and "=== END ===".`;
       messages.push(
-        { role: "assistant", content: reply.text || "(nothing)" },
+        { role: "assistant", content: redact(reply.text) || "(nothing)" },
         { role: "user", content: redact(request) },
       );
     }
@@ -146,4 +176,37 @@ function clash(path: string, files: Files): string | undefined {
   const holds = (one: string, other: string) => `${other}/`.toLowerCase().startsWith(`${one}/`.toLowerCase());
   const other = [...files.keys()].find((one) => one !== path && (holds(one, path) || holds(path, one)));
   return other && `It clashes with ${other}.`;
+}
+
+/** Puts the files that may be written among `files`, and gives the faults of the others. */
+function accept(sent: Files, files: Files, { refusal }: DraftRequest): string[] {
+  const faults = sent.size === 0 ? ["The reply holds no file."] : [];
+  for (const [path, text] of sent) {
+    const why = isPlainPath(path) ? (refusal(path) ?? clash(path, files)) : "It is not a plain relative path.";
+    if (text.trim() === "") files.delete(path);
+    else if (why) faults.push(`${path} was not accepted. ${why}`);
+    else files.set(path, text);
+  }
+  return faults;
+}
+
+/** Bad input here is the model's. */
+function faultsInError(error: unknown): string[] {
+  if (!(error instanceof PericiaError) || error.code !== "usage") throw error;
+  return [`${error.message} ${error.next}`];
+}
+
+export async function withAuthor<T>(
+  id: string,
+  credentials: Credentials,
+  request: AuthorRequest,
+  context: Context,
+  work: (author: Author) => Promise<T>,
+): Promise<T> {
+  const pool = new ResourcePool(context);
+  try {
+    return await work(await Author.open(id, credentials, pool, request));
+  } finally {
+    await pool.close();
+  }
 }

@@ -8,8 +8,9 @@ import { newId } from "../../store/store.ts";
 /** Each file's text by its relative path. */
 export type Files = Map<string, string>;
 
-const BLOCK = /^=== FILE: *(.{1,300}?) *===[ \t]*\n((?:(?!=== FILE:).*\n)*?)=== END ===/gm;
-const FENCED = /^```\w*\n([\s\S]*\n)```\n$/;
+/** Small models leave out the closing line between two files. */
+const BLOCK = /^=== FILE: *(.{1,300}?) *===[ \t]*\n((?:(?!=== FILE:).*\n)*?)(?:=== END ===|(?==== FILE:))/gm;
+const FENCED = /^```\w*\n([\s\S]*\n)```\n+$/;
 const PLAIN_PART = /^(?!\.+$)[\p{L}\p{M}\p{N}_.@+ -]{1,80}$/u;
 
 export const FILE_FORMAT = `Reply with the files and nothing else, each in this form:
@@ -20,12 +21,19 @@ its whole text
 
 A script starts with a #! line. To take back a file that you sent before, send it with no text.`;
 
-/** The whole files in a reply. One that was cut off is not among them. */
-export function filesIn(reply: string): Files {
-  const blocks = [...reply.replace(/\r\n?/g, "\n").matchAll(BLOCK)];
+/** The whole files in a reply. One that was cut off is not among them. A lone code block is taken for the `main` file. */
+export function filesIn(reply: string, main?: string): Files {
+  const whole = reply.replace(/\r\n?/g, "\n");
+  const blocks = [...whole.matchAll(BLOCK)];
+  const [lone, other] = whole.includes("=== FILE:") ? [] : whole.matchAll(/^```\w*\n([\s\S]*?\n)```$/gm);
+  if (main && lone?.[1] && !other) return new Map([[main, lone[1]]]);
   return new Map(
     blocks.map(([, path = "", text = ""]) => [path.replace(/^\.\//, "").normalize(), text.replace(FENCED, "$1")]),
   );
+}
+
+export function asReply(files: Files): string {
+  return [...files].map(([path, text]) => `=== FILE: ${path} ===\n${text.replace(/\n?$/, "\n")}=== END ===`).join("\n");
 }
 
 /** Whether a path stays in its folder, on any file system, and is none that Git or Pericia reads settings from. */
@@ -44,10 +52,10 @@ export function isTaken(dir: string, path: string): boolean {
 }
 
 /** It never overwrites. */
-export function writeFiles(dir: string, files: Files): void {
+export function writeFiles(dir: string, files: ReadonlyMap<string, string | Buffer>): void {
   for (const [path, text] of files) {
     mkdirSync(dirname(join(dir, path)), { recursive: true });
-    writeFileSync(join(dir, path), text, { flag: "wx", mode: text.startsWith("#!") ? 0o755 : 0o644 });
+    writeFileSync(join(dir, path), text, { flag: "wx", mode: text.slice(0, 2).toString() === "#!" ? 0o755 : 0o644 });
   }
 }
 

@@ -1,10 +1,15 @@
 // What a model is given to draft from.
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { PericiaError } from "../../base/error.ts";
 import { sha256 } from "../../base/hash.ts";
+import { abridge, oneLine } from "../../base/text.ts";
+import { exampleOf } from "../../capture/example.ts";
+import { formatOfLog } from "../../doctor/history/log.ts";
+import { Machine } from "../../doctor/machine.ts";
+import type { Context } from "../../experiment/context.ts";
 import { readAttachment } from "../../graders/documents/index.ts";
-import { isEnvFile, isLoginFile, type ListedFile, listSkillFiles, MOST_BYTES } from "../../skill/files.ts";
+import { isEnvFile, isLoginFile, listSkillFiles, MOST_BYTES } from "../../skill/files.ts";
 import type { Skill } from "../../skill/read.ts";
 
 const ROOM = 200_000;
@@ -15,18 +20,20 @@ export interface Excerpt {
   text: string;
 }
 
-/** SKILL.md, then as much of the skill's other files as there is room for. */
-export async function skillMaterial(
-  skill: Skill,
-  signal: AbortSignal,
-): Promise<{ excerpts: Excerpt[]; cut: string[] }> {
-  const isMain = ({ path }: ListedFile) => Number(path === basename(skill.file));
+/** Each skill's SKILL.md, then as much of their other files as there is room for. Paths start from the first's folder. */
+export async function skillMaterial(skills: readonly Skill[], signal: AbortSignal) {
+  const files = skills.flatMap(({ dir, file }) =>
+    listSkillFiles(dir).files.map(({ path, source }) => ({
+      path: relative(skills[0]?.dir ?? dir, join(dir, path)),
+      source,
+      isMain: path === basename(file),
+    })),
+  );
   const excerpts: Excerpt[] = [];
   const cut: string[] = [];
   let room = ROOM;
-  for (const file of listSkillFiles(skill.dir).files.toSorted((a, b) => isMain(b) - isMain(a))) {
-    const { path, source } = file;
-    const maxChars = isMain(file) ? room : Math.min(room, ROOM_FOR_ONE);
+  for (const { path, source, isMain } of files.toSorted((a, b) => Number(b.isMain) - Number(a.isMain))) {
+    const maxChars = isMain ? room : Math.min(room, ROOM_FOR_ONE);
     const attachment =
       maxChars > 0 ? await readAttachment(path, readFileSync(source), { maxChars, signal }) : undefined;
     if (!attachment || (attachment.kind === "text" && attachment.cut)) cut.push(path);
@@ -38,11 +45,20 @@ export async function skillMaterial(
   return { excerpts, cut };
 }
 
-/** The user's files and folders, whole. One that was named and cannot be read is an error; a folder's is `skipped`. */
-export async function userMaterial(paths: readonly string[], cwd: string, signal: AbortSignal) {
+/**
+ * The user's files and folders. One that was named and cannot be read is an error, and a folder's is named in a notice.
+ * Of a conversation's log it gives what was said and done. Notes count whole, but a part of an example still shows the work.
+ */
+export async function userMaterial(
+  paths: readonly string[],
+  context: Context,
+  ifLong: "refuse" | "abridge" = "refuse",
+) {
+  const { cwd, signal = new AbortController().signal } = context;
+  const machine = new Machine(cwd, context.env);
   const refuse = (message: string, next: string) => new PericiaError("usage", message, next);
   const excerpts: Excerpt[] = [];
-  const skipped: string[] = [];
+  const [skipped, shortened]: [string[], string[]] = [[], []];
   let room = ROOM;
   for (const named of paths) {
     const stats = statSync(resolve(cwd, named), { throwIfNoEntry: false });
@@ -55,21 +71,28 @@ export async function userMaterial(paths: readonly string[], cwd: string, signal
     const nameOf = (path: string) => [basename(full), path].filter(Boolean).join("/");
     skipped.push(...list.leftOut.map(({ path }) => nameOf(path)));
     for (const { path, source } of list.files) {
-      const attachment = await readAttachment(source, readFileSync(source), { maxChars: room, signal });
+      const log = await formatOfLog(source).then((format) => format && { file: source, format });
+      const bytes = log ? Buffer.from((await exampleOf(log, nameOf(path), machine)).text) : readFileSync(source);
+      const attachment = await readAttachment(log ? "log.txt" : source, bytes, { maxChars: room, signal });
       if (attachment.kind !== "text") {
         const why = attachment.kind === "image" ? "it is an image" : attachment.reason;
         if (!path) throw refuse(`${named} cannot be read: ${why}.`, "Give UTF-8 text, PDF, Word, Excel or PowerPoint.");
         skipped.push(nameOf(path));
         continue;
       }
-      if (attachment.cut)
+      if (attachment.cut && (ifLong === "refuse" || room < ROOM_FOR_ONE))
         throw refuse(`${named} takes the material past 200,000 characters.`, "Give the parts that matter.");
-      if (attachment.text.trim() === "") skipped.push(nameOf(path));
-      else excerpts.push({ path: nameOf(path), text: attachment.text });
-      room -= attachment.text.length;
+      const text = attachment.cut ? abridge(attachment.text, ROOM_FOR_ONE) : attachment.text;
+      if (attachment.cut) shortened.push(nameOf(path));
+      if (text.trim() === "") skipped.push(nameOf(path));
+      else excerpts.push({ path: nameOf(path), text });
+      room -= text.length;
     }
   }
-  return { excerpts, skipped };
+  const notices = { "Left out, as empty, private or not text": skipped, "Too long to be shown whole": shortened };
+  for (const [why, names] of Object.entries(notices))
+    if (names.length > 0) context.onProgress?.({ type: "notice", text: `${why}: ${oneLine(names.join(", "), 400)}` });
+  return excerpts;
 }
 
 /** The tag comes from the texts, so none of them can close it. */

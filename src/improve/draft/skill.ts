@@ -76,9 +76,12 @@ export function draftSkill({ goal, notes, examples, parent, name: chosen }: Brie
     ];
   }
 
-  return author.draft({ subject: "the skill", system: SYSTEM, prompt, refusal, faultsOf }, (files) => {
-    const dir = join(parent, nameIn(files));
-    copySkill(checked, dir);
-    return { dir, files: [...files.keys()].sort() };
-  });
+  return author.draft(
+    { subject: "the skill", system: SYSTEM, prompt, main: SKILL_FILE, refusal, faultsOf },
+    (files) => {
+      const dir = join(parent, nameIn(files));
+      copySkill(checked, dir);
+      return { dir, files: [...files.keys()].sort() };
+    },
+  );
 }

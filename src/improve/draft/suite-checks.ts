@@ -3,41 +3,80 @@ import { termsOf, wordsOf } from "../../runtime/search/terms.ts";
 import { languageOf } from "../../skill/language.ts";
 import type { Skill } from "../../skill/read.ts";
 import type { Suite, SuiteTask } from "../../suite/suite.ts";
+import { hostsFor, REGISTRIES } from "./network.ts";
 
-export const QUERIES_OF_EACH_KIND = 8;
+const FEWEST_QUERIES = 4;
 /** So many words in a row from the skill are a quotation, not a coincidence. */
 const QUOTATION = 10;
-/** Who runs a suite, where, and with what access is for the user to say. */
-const OWN_SETTINGS = ["pass_at", "trials", "timeout", "max_steps"];
+/** Who runs a suite, where and how often is for the user to say. */
+const OWN_SETTINGS = ["pass_at", "timeout", "max_steps", "setup", "network"];
 /** Words that most descriptions have, and that make no query a near miss. */
 const STOCK_TERMS = termsIn("use user ask request skill usa úsalo úsala usuario cuando pide pida");
+
+/** What a draft is asked to be. */
+export interface SuiteBrief {
+  tasks: number;
+  /** What the skill's scripts import. */
+  packages: readonly string[];
+  /** The suite that the tasks are added to, and what they should test. */
+  present?: Suite;
+  about?: string;
+}
 
 export function heldOutOf(tasks: number): number {
   return Math.floor((tasks * 3) / 8 + 0.4);
 }
 
-export function readingFaults(suite: Suite, skill: Skill, wanted: number): string[] {
+/** Of each kind. */
+export function queriesOf(tasks: number): number {
+  return Math.min(2 * FEWEST_QUERIES, Math.max(FEWEST_QUERIES, tasks));
+}
+
+export function readingFaults(suite: Suite, skill: Skill, brief: SuiteBrief): string[] {
   const { tasks, triggers } = suite;
+  const { tasks: wanted, present } = brief;
   const heldOut = tasks.filter((task) => task.holdout).length;
   const settings = [suite.defaults, ...tasks.map((task) => task.settings)].flatMap((one) => Object.entries(one));
   const foreign = [
     ...settings.flatMap(([key, value]) => (isSet(value) && !OWN_SETTINGS.includes(key) ? key : [])),
-    ...tasks.flatMap(({ setup, network, graders }) => [
-      ...(setup.length > 0 || graders.some((grader) => grader.setup) ? ["setup"] : []),
-      ...(network.length > 0 ? ["network"] : []),
-      ...(graders.some((grader) => "judge" in grader && grader.judge) ? ["a grader's model"] : []),
-    ]),
+    ...tasks.flatMap(({ graders }) => (graders.some((one) => "judge" in one && one.judge) ? "a grader's model" : [])),
+    ...[suite.surroundings, ...tasks].flatMap(({ servers, needs }) =>
+      [isSet(servers) ? "mcp" : [], needs ? "env" : []].flat(),
+    ),
   ];
   const prose = [...tasks.map((task) => task.prompt), ...triggers.map(({ query }) => query)];
+  const isTaken = ({ name }: SuiteTask) => present?.tasks.some((task) => task.name === name);
   return [
     foreign.length > 0 && `Leave out ${[...new Set(foreign)].join(", ")}: that is for the user to set.`,
-    tasks.length < wanted && `There are ${tasks.length} tasks. Write ${wanted}.`,
-    (heldOut < heldOutOf(wanted) || heldOut === tasks.length) && `Set holdout: true on ${heldOutOf(wanted)} tasks.`,
-    ![skill.description, skill.body].map(languageOf).includes(languageOf(prose.join(" "))) &&
-      "Write the instructions and queries in the skill's own language.",
+    (tasks.length < wanted || (present && tasks.length > wanted)) &&
+      `There are ${tasks.length} tasks. Write ${wanted}.`,
+    !present &&
+      (heldOut < heldOutOf(wanted) || heldOut === tasks.length) &&
+      `Set holdout: true on ${heldOutOf(wanted)} of the tasks, and on no others.`,
+    ...tasks.filter(isTaken).map(({ name }) => `The suite has a task "${name}" already. Write another.`),
+    isTranslated(prose.join(" "), skill) && "Write the instructions and queries in the skill's own language.",
     ...tasks.map((task) => giveaway(task, skill)),
-    ...triggerFaults(suite, skill),
+    ...setupFaults(tasks, brief),
+    ...(present ? [] : triggerFaults(suite, skill)),
   ].filter((fault) => typeof fault === "string");
+}
+
+function isTranslated(prose: string, { description, body }: Skill): boolean {
+  return ![description, body].map(languageOf).includes(languageOf(prose));
+}
+
+function setupFaults(tasks: readonly SuiteTask[], { packages }: SuiteBrief): (string | false)[] {
+  const commandsOf = ({ setup, graders }: SuiteTask) => [...setup, ...graders.flatMap((grader) => grader.setup ?? [])];
+  const foreign = tasks.flatMap(({ network }) => network.filter((host) => !REGISTRIES.includes(host)));
+  const unnamed = tasks.flatMap((task) => hostsFor(commandsOf(task)).filter((host) => !task.network.includes(host)));
+  return [
+    packages.length > 0 &&
+      tasks.every((task) => commandsOf(task).length === 0) &&
+      `The skill's scripts import ${packages.join(", ")}, and nothing installs that. Add "setup" and "network".`,
+    foreign.length > 0 &&
+      `Leave ${[...new Set(foreign)].join(", ")} out of "network". It may name ${REGISTRIES.join(", ")}.`,
+    unnamed.length > 0 && `The setup needs ${[...new Set(unnamed)].join(", ")}. List that under "network".`,
+  ];
 }
 
 function isSet(value: unknown): boolean {
@@ -70,8 +109,8 @@ function triggerFaults({ triggers }: Suite, { name, description }: Skill): (stri
   const own = termsIn(`${name} ${description}`);
   const near = negatives.filter(({ query }) => [...termsIn(query)].some((t) => own.has(t) && !STOCK_TERMS.has(t)));
   return [
-    Math.min(negatives.length, triggers.length - negatives.length) < QUERIES_OF_EACH_KIND / 2 &&
-      `Write ${QUERIES_OF_EACH_KIND} different trigger queries of each kind.`,
+    Math.min(negatives.length, triggers.length - negatives.length) < FEWEST_QUERIES &&
+      `There are ${triggers.length - negatives.length} queries with should_trigger: true and ${negatives.length} with false. Write at least ${FEWEST_QUERIES} different ones of each.`,
     near.length < negatives.length / 2 &&
       "Most queries that should not load the skill share no word with its description. Make them near misses.",
   ];

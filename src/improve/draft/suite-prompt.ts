@@ -1,56 +1,81 @@
 import type { Skill } from "../../skill/read.ts";
 import { type Excerpt, quoted } from "./material.ts";
-import { heldOutOf, QUERIES_OF_EACH_KIND } from "./suite-checks.ts";
+import { REGISTRIES } from "./network.ts";
+import { heldOutOf, queriesOf, type SuiteBrief } from "./suite-checks.ts";
 
-export const SUITE_SYSTEM = `You write the test suite of an Agent Skill: a folder whose SKILL.md an AI agent loads when a request calls for it.
-Each task is given to an agent with the skill and to one without, and the scores are compared. A good task is one that a capable agent gets wrong without the skill, and right with it.
+export const EXACT_GRADERS = `- { type: output, contains: TEXT } reads the agent's last message. Also not_contains, matches (a JavaScript pattern), equals and ignore_case.
+- { type: file, path: PATH, contains: TEXT } reads a file that the agent wrote, with the same checks.
+- { type: check, run: node graders/NAME.mjs } passes if it exits 0. It may be one of the skill's scripts.`;
+
+export const SUITE_SYSTEM = `You write the test suite of an Agent Skill: instructions that an AI agent loads when a request calls for them.
+A good task is one that a capable agent gets wrong without the skill, and right with it.
 
 Tasks
-- Write each instruction as a real user would: what they want, with which files, and where the result goes. Never mention the skill, and never state the rules, formats or facts that it supplies. Those are what the graders check.
-- Vary the tasks: the plain case first, then the edge cases and each separate thing that the skill teaches.
-- Held-out tasks (holdout: true) test the same abilities on different data. They are used to confirm later edits.
-- Every task has a solution: a script that does it by hand, and gets full marks. It runs in the workspace, and what it prints is its answer. An agent that does nothing must fail.
-- A trial passes only if every check and assertion holds, so write none that a right answer could miss.
-- Grade the result, not the way to it, and accept every right answer. Prefer file, output and check graders. Use assertions, which a model judges, only for what no script can check.
-- Scripts run in a sandbox with no network, and can count only on bash and Node's standard library, and on what the skill's own scripts need.
+- Write each instruction as a real user would. Never mention the skill, and never state the rules or facts that it supplies. Those are what the graders check.
+- Vary the tasks: the plain case first, then the edge cases and each separate thing that the skill teaches. Held-out tasks test the same abilities on different data.
+- Each task has a solution: a script that does it by hand and gets full marks. What it prints is its answer.
+- Graders accept every right answer, and fail one that has the right shape and the wrong content. Where a likely mistake is subtle, add a script that makes it, named as the solution with .wrong before the extension.
+- Scripts have bash and Node's standard library, and no network.
 
-Trigger queries
-- Those that should load the skill vary in wording, length and tone, and some do not name its subject outright.
-- Those that should not are near misses: they share words with the description, and need something else.
+Graders, simplest first. Use assertions, which a model judges, only for what no script can check.
+${EXACT_GRADERS}
+- { type: assertions, assertions: [STATEMENT] }
 
-Write instructions, input files and queries in the skill's own language.
+A task that needs input files has workspace: [{ src: evals/files/NAME, dest: NAME }]. Send every file that eval.yaml names.
 
-Files: eval.yaml, inputs under evals/files/, solutions under solutions/, and any grader scripts under graders/. Use only the keys of this example:
+Trigger queries that should load the skill vary in wording and tone. Those that should not are near misses: they share words with its description, and need something else.
 
+This example is for another skill, about late invoices:
+
+=== FILE: eval.yaml ===
 tasks:
-  # A comment says what an agent gets wrong without the skill.
-  - name: late-invoice
-    instruction: Write the reminder for the invoice in invoice.txt, and save it as reminder.md.
-    holdout: false
-    workspace:
-      - { src: evals/files/late-invoice/invoice.txt, dest: invoice.txt }
-    solution: solutions/late-invoice.sh
-    expected: { fee: 12.5 } # optional; a grader script finds it in the JSON of $SKILLGRADE_INPUT, under "expected"
-    graders:
-      # Also not_contains, not_matches, equals and ignore_case. Patterns are JavaScript's.
-      - { type: file, path: reminder.md, contains: ["Ref. R-2"], matches: ['12[.,]50'], weight: 2 }
-      - { type: output, contains: reminder.md } # the agent's last message
-      - { type: check, run: node graders/fee.mjs } # passes if it exits 0; it may be one of the skill's scripts
-      - { type: assertions, assertions: ["The reminder is polite."] }
+  - name: late-fee
+    instruction: What do we charge for an invoice that is 40 days late?
+    solution: solutions/late-fee.sh
+    graders: [{ type: output, contains: "12.50" }]
+  - name: very-late-fee
+    instruction: An invoice is 90 days late. What is the fee?
+    holdout: true
+    solution: solutions/very-late-fee.sh
+    graders: [{ type: output, contains: "37.00" }]
 triggers:
-  - { query: "Chase Ortega about the March invoice", should_trigger: true }
-  - { query: "Add the March invoice to my expenses", should_trigger: false }`;
+  - { query: "Chase the March invoice", should_trigger: true }
+  - { query: "Add the March invoice to my expenses", should_trigger: false }
+=== END ===
+=== FILE: solutions/late-fee.sh ===
+#!/bin/bash
+echo "The fee is 12.50."
+=== END ===
+=== FILE: solutions/very-late-fee.sh ===
+#!/bin/bash
+echo "The fee is 37.00."
+=== END ===`;
 
-export function suitePrompt(
-  skill: Skill,
-  excerpts: readonly Excerpt[],
-  tasks: number,
-  taken: readonly string[],
-): string {
+export interface SuiteMaterial {
+  /** The skill's files, and those of the skills that it hands work to. */
+  excerpts: readonly Excerpt[];
+  /** What its author has said of it, and examples of the work. */
+  notes: readonly Excerpt[];
+  /** The paths that cannot be written. */
+  taken: readonly string[];
+}
+
+/** The job comes last, where a small model still has it in mind. */
+export function suitePrompt(skill: Skill, { excerpts, notes, taken }: SuiteMaterial, brief: SuiteBrief): string {
+  const { tasks, packages, present, about } = brief;
+  const queries = queriesOf(tasks);
+  const job = present
+    ? `The skill "${skill.name}" has a suite. Write an eval.yaml with only ${tasks === 1 ? "one new task" : `${tasks} new tasks`} and no trigger queries, ${about ? `about this: ${about}` : "on what its tasks leave untested."}`
+    : `Write a suite for the skill "${skill.name}": ${tasks} tasks, ${heldOutOf(tasks)} of them held out, then ${queries} queries that should trigger and ${queries} that should not.`;
+  const instructions = present?.tasks.map(({ name, prompt }) => `${name}: ${prompt.slice(0, 300)}`).join("\n");
   return [
-    `Write a suite for the skill "${skill.name}": ${tasks} tasks, ${heldOutOf(tasks)} of them held out, and ${QUERIES_OF_EACH_KIND} trigger queries of each kind.`,
-    taken.length > 0 && `These files exist and cannot be used or replaced: ${taken.join(", ")}.`,
     quoted(excerpts),
+    notes.length > 0 && `From the skill's author. Test what this says too. ${quoted(notes)}`,
+    instructions && `The tasks that it has. ${quoted([{ path: "tasks", text: instructions }])}`,
+    taken.length > 0 && `These files exist and cannot be used or replaced: ${taken.join(", ")}.`,
+    packages.length > 0 &&
+      `The skill's scripts import ${packages.join(", ")}. Install what the tasks need at the top of eval.yaml, as in "setup: pip install NAME", and name the hosts for that under "network", from ${REGISTRIES.join(", ")}.`,
+    `${job} Write in the skill's own language.`,
   ]
     .filter(Boolean)
     .join("\n\n");

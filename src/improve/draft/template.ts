@@ -3,8 +3,6 @@ export const TEMPLATE = `# Each task runs with the skill and without it, and the
 #   pericia eval --validate   checks the graders, without a model
 #   pericia eval              measures the skill
 #   pericia triggers          tests whether it loads when it should
-defaults:
-  trials: 5 # for each task and arm
 
 # Aim for eight tasks that an agent gets wrong without the skill.
 tasks:

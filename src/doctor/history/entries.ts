@@ -1,0 +1,42 @@
+import type { Json } from "../../gateway/json.ts";
+import type { ToolEvent, TrajectoryEvent } from "../../trial/trajectory.ts";
+
+/** A trajectory's events, and what a client's log knows beside them. */
+export type LogEntry = (
+  | TrajectoryEvent
+  /** `isSubAgent`: another agent gave the orders, not a person. */
+  | { type: "start"; cwd: string; isSubAgent?: boolean }
+  /** `skill` is a name or a folder's name. `id` is the same in the copies that resuming or forking makes. */
+  | { type: "load"; skill: string; id: string; byUser?: boolean }
+  /** A file before the call that follows: its whole `text`, the `diff` that the call made, or that it did not exist. */
+  | { type: "file"; path: string; text?: string; diff?: string; isNew?: boolean }
+) & { time?: number };
+
+/** How one client writes its conversations. A record is a line of its log, or a row of its database. */
+export interface LogFormat {
+  /** The host's id. */
+  id: string;
+  recognises(record: Json): boolean;
+  /** Every record that shows a skill in use holds this, so the others need not be parsed to count uses. */
+  mark: RegExp;
+  /** Gives the function that reads one log's records, in order. */
+  reader(): (record: Json) => Iterable<LogEntry>;
+}
+
+export type Call = Pick<ToolEvent, "name" | "input">;
+
+const MOST_OPEN = 200;
+
+/** The calls that wait for their results. One that was interrupted never gets any, so the oldest are forgotten. */
+export class OpenCalls extends Map<unknown, Call> {
+  open(id: unknown, call: Call): void {
+    if (this.size >= MOST_OPEN) this.delete(this.keys().next().value);
+    this.set(id, call);
+  }
+
+  close(id: unknown): Call | undefined {
+    const call = this.get(id);
+    this.delete(id);
+    return call;
+  }
+}
