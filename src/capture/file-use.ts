@@ -15,8 +15,9 @@ export interface FileUse {
 const LONGEST_COMMAND = 4000;
 const WORD = /"([^"\n]+)"|'([^'\n]+)'|((?:\\ |[^\s"'`;|&<>(),=])+)/g;
 const TARGET = /(?:>>?|\btee(?: -a)?|\s(?:-o|--out(?:put)?)[ =])\s*("[^"\n]+"|'[^'\n]+'|[^\s"'`;|&<>()]+)/g;
-/** Commands that change the file that they name last. */
-const CHANGES_LAST = /^\s*(sed -i|perl -\w*i|cp|mv|rm|touch)\b/;
+/** Commands that edit, and those that make or remove, the file that they name last. */
+const EDITS_LAST = /^\s*(sed -i|perl -\w*i)\b/;
+const CHANGES_LAST = /^\s*(cp|mv|rm|touch)\b/;
 const PRINTS_WHOLE =
   /^\s*(?:cat|(?:sed -n ["']?1,|head -n? ?)(\d+)p?["']?) +("[^"]+"|'[^']+'|[^\s"'*;|&<>$-][^\s*;|&<>$]*)\s*$/;
 const TRUNCATED = /\btruncated\b|<persisted-output>|\bfrom_line\b/i;
@@ -66,7 +67,11 @@ function commandUses(command: string, { output, failed }: ToolEvent): FileUse[] 
       const named = pathsIn(step);
       const targets = [...step.matchAll(TARGET)].map(([, target = ""]) => unquoted(target));
       const written = [...targets, ...(CHANGES_LAST.test(step) ? named.slice(-1) : [])];
-      return named.map((path) => ({ path, how: written.includes(path) ? "written" : "named" }));
+      const edited = EDITS_LAST.test(step) ? named.slice(-1) : [];
+      return [
+        ...edited.map((path): FileUse => ({ path, how: "read" })),
+        ...named.map((path): FileUse => ({ path, how: [...written, ...edited].includes(path) ? "written" : "named" })),
+      ];
     });
 }
 

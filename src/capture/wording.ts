@@ -32,7 +32,7 @@ const NEW_WORK = either(
   /^(please |por favor,? )?(escribe|crea|genera|redacta|prepara|resume|lista|muestra|busca|explica|revisa|ejecuta|traduce|dime|dame|haz)\b/,
   /^(what|which|who|where|when|how|que|cual|quien|donde|cuando|como)\b.*\?/,
 );
-const OF_EARLIER_WORK = /\b(it|that|those|them|the same|eso|esos|lo mismo)\b/;
+const OF_EARLIER_WORK = /\b(it|those|them|the same|eso|esos|lo mismo)\b|\bthat( (in|to|into|as|for)\b|\W*$)/;
 const CLIENT_COMMAND = /^\/[\w:-]+$/;
 const SHORT = 100;
 

@@ -1,3 +1,4 @@
+import { jsonrepair } from "jsonrepair";
 import { parseJson } from "../gateway/json.ts";
 import type { Model } from "../models/open.ts";
 import type { ExecOptions, ExecResult } from "../sandbox/sandbox.ts";
@@ -73,7 +74,7 @@ export function allOf(outcomes: CheckOutcome[]): Score {
 }
 
 /** The stretches of a text, with other words around them, that may be its JSON object. */
-export function jsonCandidates(text: string): string[] {
+function jsonCandidates(text: string): string[] {
   const end = text.lastIndexOf("}") + 1;
   const lineStarts = [...text.matchAll(/^[ \t]*\{/gm)].slice(-50).map((match) => match.index);
   return [text.indexOf("{"), ...lineStarts].flatMap((start) =>
@@ -88,4 +89,15 @@ export function jsonIn(text: string): unknown {
     if (value !== undefined) return value;
   }
   return undefined;
+}
+
+/** What a text's JSON may have been meant as, where it is nearly right. */
+export function mendedJsonIn(text: string): unknown[] {
+  return jsonCandidates(text).flatMap((json) => {
+    try {
+      return [JSON.parse(jsonrepair(json))];
+    } catch {
+      return [];
+    }
+  });
 }

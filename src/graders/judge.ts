@@ -1,9 +1,8 @@
-import { jsonrepair } from "jsonrepair";
 import { z } from "zod";
 import { abridge, oneLine } from "../base/text.ts";
 import { callModel } from "../models/call.ts";
 import type { GraderOf } from "../suite/grader-spec.ts";
-import { type Grader, type GradingContext, GradingError, jsonCandidates, jsonIn } from "./grader.ts";
+import { type Grader, type GradingContext, GradingError, jsonIn, mendedJsonIn } from "./grader.ts";
 import { buildJudgeInput, type JudgeCapacity, type JudgeInput } from "./judge-input.ts";
 import { anyText, scoreSchema } from "./script.ts";
 
@@ -56,21 +55,13 @@ async function ask<Answer>(
     }
     if (reply.kind === "reply") context.onJudgeUsage(reply.usage);
     // Mending a reply that was cut short would make up its end.
-    const mended = reply.kind === "reply" && !reply.cutShort ? jsonCandidates(reply.text).map(repaired) : [];
+    const mended = reply.kind === "reply" && !reply.cutShort ? mendedJsonIn(reply.text) : [];
     const answer = [jsonIn(reply.text), ...mended].map((json) => schema.safeParse(json)).find((one) => one.success);
     if (answer) return { answer: answer.data, judgeInput };
     if (tries++ === ATTEMPTS)
       throw fail(
         `The judge ${model.id} gave no usable answer in ${ATTEMPTS} tries. Its last: ${oneLine(reply.text, 120)}`,
       );
-  }
-}
-
-function repaired(json: string): unknown {
-  try {
-    return JSON.parse(jsonrepair(json));
-  } catch {
-    return undefined;
   }
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { PericiaError } from "../base/error.ts";
 import { oneLine } from "../base/text.ts";
-import { jsonIn } from "../graders/grader.ts";
+import { jsonIn, mendedJsonIn } from "../graders/grader.ts";
 import { callModel } from "../models/call.ts";
 import type { Model } from "../models/open.ts";
 import type { Redactor } from "../trial/redact.ts";
@@ -52,7 +52,8 @@ export async function askProposer(
     }
     if (reply.kind === "reply" && reply.usage) spend(reply.usage);
     const json = jsonIn(reply.text);
-    const parsed = schema.safeParse(json);
+    const mended = reply.kind === "reply" && !reply.cutShort ? mendedJsonIn(reply.text) : [];
+    const parsed = schema.safeParse([json, ...mended].find((one) => schema.safeParse(one).success) ?? json);
     if (parsed.success) return parsed.data;
     if (tries++ === ATTEMPTS) {
       return `The proposer ${model.id} gave no usable answer in ${ATTEMPTS} tries. Its last was "${oneLine(reply.text, 80)}".`;

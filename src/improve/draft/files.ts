@@ -21,15 +21,16 @@ its whole text
 
 A script starts with a #! line. To take back a file that you sent before, send it with no text.`;
 
-/** The whole files in a reply. One that was cut off is not among them. A lone code block is taken for the `main` file. */
+/** The whole files in a reply. One that was cut off is not among them. A lone code block with no name is the `main` file. */
 export function filesIn(reply: string, main?: string): Files {
   const whole = reply.replace(/\r\n?/g, "\n");
-  const blocks = [...whole.matchAll(BLOCK)];
-  const [lone, other] = whole.includes("=== FILE:") ? [] : whole.matchAll(/^```\w*\n([\s\S]*?\n)```$/gm);
-  if (main && lone?.[1] && !other) return new Map([[main, lone[1]]]);
-  return new Map(
-    blocks.map(([, path = "", text = ""]) => [path.replace(/^\.\//, "").normalize(), text.replace(FENCED, "$1")]),
-  );
+  const named = [...whole.matchAll(BLOCK)].map(([, path = "", text = ""]): [string, string] => [
+    path.replace(/^\.\//, "").normalize(),
+    text.replace(FENCED, "$1"),
+  ]);
+  const fenced = [...whole.replace(BLOCK, "").matchAll(/^```\w*\n([\s\S]*?)^```$/gm)].map(([, text = ""]) => text);
+  const [lone, other] = fenced.filter((text) => /^(---|\w+:)/m.test(text) && !text.includes("=== FILE:"));
+  return new Map(main && lone && !other ? [[main, lone], ...named] : named);
 }
 
 export function asReply(files: Files): string {

@@ -53,7 +53,7 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
   const summary: Omit<DraftedSuite, "files"> = { tasks: [], queries: 0, ungranted: [] };
 
   async function faultsOf(files: Files): Promise<string[]> {
-    if (!files.has(SUITE_FILE)) return [`${SUITE_FILE} is missing.`];
+    if (!files.has(SUITE_FILE)) return [`${SUITE_FILE} is missing. Send it.`];
     const dir = rehearsal(skill, files, pool.scratch);
     const suite = readSuite(join(dir, SUITE_FILE), dir);
     if (suite.skills.length > 1 || suite.skills[0]?.dir !== dir) return ['Leave out "skill".'];

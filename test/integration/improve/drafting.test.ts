@@ -2,8 +2,9 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { folder, pericia } from "../../support/cli.ts";
-import { READER, serve, skillText } from "../../support/project.ts";
+import { folder, pericia, start, write } from "../../support/cli.ts";
+import { agent, logText, runs, user } from "../../support/logs.ts";
+import { READER, serve, skillText, suiteText } from "../../support/project.ts";
 
 const reply = (files) =>
   Object.entries(files)
@@ -34,7 +35,8 @@ async function draft(dir, args, ...replies) {
     const next = replies[Math.min(server.requests.length, replies.length) - 1];
     return { text: reply(typeof next === "function" ? next(request) : next) };
   });
-  const result = await pericia(dir, [...args, "--tasks", "2"], server.env.anthropic);
+  const tasks = args.includes("--about") ? [] : ["--tasks", "2"];
+  const result = await pericia(dir, [...args, ...tasks], server.env.anthropic);
   return Object.assign(result, { requests: server.requests });
 }
 const fromSkill = ({ user }) => suite(user.match(/password is (\w+)/)[1]);
@@ -76,11 +78,116 @@ test("every kind of poor draft goes back, and one that stays poor is put aside",
   const complaints = requests[3].user;
   for (const fault of ["quotes the skill", "near misses", "../out.txt was not accepted", "SKILL.md was not accepted"])
     expect(complaints).toContain(fault);
-  for (const fault of ["check only what its instruction says", "command, network", "names the skill", "own language"])
+  for (const fault of [
+    "check only what its instruction says",
+    "Leave out command",
+    "Leave example.com out",
+    "names the skill",
+    "own language",
+  ])
     expect(complaints).toContain(fault);
   expect([code, said]).toEqual([3, expect.stringContaining("Doing nothing passes")]);
   expect(readdirSync(join(dir, "vault"))).toEqual(["SKILL.md"]);
   expect(read(dir, `${said.match(/last draft is in (\S+)\./)[1]}/eval.yaml`)).toContain("type: check");
+});
+
+test("graders that rubbish of the right shape satisfies go back", async () => {
+  const files = (check) => ({
+    ...suite("xyzzy", { graders: [{ type: "file", path: "out.md", contains: "# Vault", ...check }] }),
+    "solutions/say.sh": "printf '# Vault\\nWord: xyzzy\\n' | tee out.md\n",
+  });
+  const { code, requests } = await draft(
+    vault(),
+    ["init", "vault"],
+    files({ matches: "Word: \\w+" }),
+    files({ matches: "xyzzy" }),
+  );
+  expect([code, requests.length]).toEqual([0, 2]);
+  expect(requests[1].user.match(/"\w+": A wrong answer passes/g)).toEqual(['"open": A wrong answer passes']);
+});
+
+test("a draft for scripts that need a package declares setup and network, and runs only with the user's grant", async () => {
+  const dir = vault({ "vault/scripts/open.py": "import json\nimport openpyxl\n" });
+  const network = ["pypi.org", "files.pythonhosted.org"];
+  const setup = "echo pip install openpyxl";
+  const replies = [suite(), suite("xyzzy", {}, { setup }), suite("xyzzy", {}, { setup, network })];
+  const { code, said, requests } = await draft(dir, ["init", "vault"], ...replies);
+  expect(requests[0].user).toContain("scripts import openpyxl.");
+  for (const fault of ["nothing installs that", "The setup needs pypi.org"]) expect(requests[2].user).toContain(fault);
+  expect([code, said]).toEqual([0, expect.stringMatching(/not validated.*--allow-host pypi.org,files/)]);
+  expect(read(dir, "vault/eval.yaml")).not.toContain("trials");
+  const granted = await draft(vault(), ["init", "vault", "--allow-host", network.join()], replies[2]);
+  expect(granted.said).toContain("Each solution passes");
+});
+
+test("a draft that is interrupted while it is validated is kept, and finished without the model", async () => {
+  const dir = vault();
+  const server = await serve(() => ({ text: reply({ ...suite(), "solutions/say.sh": "sleep 100\n" }) }));
+  const { child, seen, ended } = start(dir, ["init", "vault", "--tasks", "2"], server.env.anthropic);
+  await expect.poll(() => seen.stderr, { timeout: 60_000 }).toContain("Checking that");
+  child.kill("SIGINT");
+  const { code, said } = await ended;
+  expect([code, said]).toEqual([130, expect.stringContaining("pericia init vault --resume")]);
+  const kept = said.match(/last draft is in (\S+)\./)[1];
+  write(dir, { [`${kept}/solutions/say.sh`]: "echo xyzzy\n" });
+  const resumed = await pericia(dir, ["init", "vault", "--resume"], server.env.anthropic);
+  expect([resumed.code, server.requests.length, existsSync(join(dir, kept))]).toEqual([0, 1, false]);
+  expect(read(dir, "vault/solutions/say.sh")).toBe("echo xyzzy\n");
+});
+
+test("init on a folder drafts for the skills with no suite, and shows a router's skills and the notes", async () => {
+  const dir = folder({
+    "skills/vault/SKILL.md": skillText("Use keys.").replace("\n---", "\nmetadata: { requires: keys }\n---"),
+    "skills/keys/SKILL.md": skillText("Turn it twice.", "keys"),
+    "skills/keys/eval.yaml": suiteText(),
+    "notes.md": "Mind the step.",
+  });
+  const { code, said, requests } = await draft(dir, ["init", "skills/", "--notes", "notes.md"], suite());
+  expect([code, requests.length, said]).toEqual([0, 1, expect.stringContaining("1 written, 0 failed, 1 left")]);
+  for (const text of ["Turn it twice.", "Mind the step."]) expect(requests[0].user).toContain(text);
+});
+
+test("one more task joins a suite, whose notes the drafter sees", async () => {
+  const dir = vault({ "vault/eval.yaml": `# Mine.\n${suiteText()}` });
+  await pericia(dir, ["eval", "vault", "--command", READER, "--no-baseline", "--trials", "1"]);
+  await pericia(dir, ["note", "open/with/0", "It fails at night."]);
+  const more = (name) => ({
+    "eval.yaml": stringify({
+      tasks: [
+        {
+          name,
+          instruction: "Let me in.",
+          solution: "solutions/say.sh",
+          graders: [{ type: "output", contains: "xyzzy" }],
+        },
+      ],
+    }),
+    "solutions/say.sh": "echo xyzzy\n",
+  });
+  const { code, requests } = await draft(
+    dir,
+    ["init", "vault", "--about", "the night shift"],
+    more("open"),
+    more("night"),
+  );
+  expect([code, requests.length]).toEqual([0, 2]);
+  for (const text of ["It fails at night.", "the night shift"]) expect(requests[0].user).toContain(text);
+  expect(read(dir, "vault/eval.yaml")).toMatch(/^# Mine.\n.*name: open.*# Drafted by.*name: night/s);
+});
+
+test.each([
+  [["--from", "log.jsonl", "--model", "anthropic"]],
+  [["--from", "Open our vault", "--example", "log.jsonl"]],
+])("new %j drafts from a long log, without its secrets", async (args) => {
+  const work = Array.from({ length: 30 }, () => runs("./open --token=t0k3n-of-ours", "waiting ".repeat(1200)));
+  const dir = folder({
+    "log.jsonl": logText("/p", user("Open our vault."), ...work, agent("The password is plover.")),
+  });
+  const fromLog = ({ user }) => ({ "SKILL.md": skillText(user.match(/The password is \w+\./)[0]) });
+  const { code, requests } = await draft(dir, ["new", ...args], fromLog, fromSkill);
+  expect([code, read(dir, "vault/eval.yaml")]).toEqual([0, expect.stringContaining("plover")]);
+  expect(requests[0].user.length).toBeLessThan(40_000);
+  expect(requests.map(({ text }) => text).join()).not.toContain("t0k3n");
 });
 
 test("init overwrites only eval.yaml, only when told to, and never through a link", async () => {
@@ -104,6 +211,7 @@ test("a file whose name only the skill supplies is no giveaway", async () => {
   const files = (instruction) => ({
     ...suite("xyzzy", { instruction, graders: [{ type: "file", path: "key.txt" }] }),
     "solutions/say.sh": "echo xyzzy | tee key.txt\n",
+    "solutions/say.wrong.sh": "echo plugh > password.txt\n",
   });
   const { code, requests } = await draft(vault(), ["init", "vault"], files("Make key.txt."), files("Save the key."));
   expect([code, requests.length]).toEqual([0, 2]);
@@ -168,7 +276,8 @@ test.each([
   [["new", "vault", "--from", "Open it"], "vault already exists."],
   [["new", "--from", "Open it", "--notes", "nope.md"], "nope.md does not exist."],
   [["new", "safe", "--notes", "vault"], "--notes is for drafting."],
-  [["init", "."], "has no SKILL.md."],
+  [["init", "vault", "--add"], "vault has no suite to add to."],
+  [["init", "vault", "--resume"], "There is no unfinished draft"],
 ])("%j is refused", async (args, message) => {
   const { code, said } = await pericia(vault(), args);
   expect([code, said]).toEqual([2, expect.stringContaining(message)]);

@@ -51,7 +51,7 @@ test("--description confirms a better description on held-out queries, and chang
   const skill = (description) =>
     `---\nname: vault # ours\n${description}\n\n# Terms\nlicense: MIT\n---\n\nThe password is xyzzy.\n`;
   const queries = (word, should) =>
-    ["north", "south", "east", "west"].map((way) => ({
+    ["north", "south", "east", "west", "red", "blue", "big", "small", "old", "new"].map((way) => ({
       query: `Please open the ${word} by the ${way} door`,
       should_trigger: should,
     }));
@@ -71,7 +71,7 @@ test("--description confirms a better description on held-out queries, and chang
     "vault/SKILL.md": skill("description: >\n  Opens things.\n\n  Use for a window."),
     "vault/eval.yaml": suiteText([task()], { triggers: [...queries("safe", true), ...queries("window", false)] }),
   });
-  const flags = ["--model", "compatible/m", "--proposer", "compatible/p", "--max-trials", "48", "--rounds", "1"];
+  const flags = ["--model", "compatible/m", "--proposer", "compatible/p", "--max-trials", "84", "--rounds", "1"];
   const { json } = await pericia(
     dir,
     ["improve", "vault", "--description", "--apply", "--json", ...flags],
@@ -81,10 +81,5 @@ test("--description confirms a better description on held-out queries, and chang
   expect(json.confirmation).toMatchObject({ isHeldOut: true, original: 0, winner: 1 });
   expect(skillIn(dir)).toBe(skill('description: "Opens things. Use when: a safe is shut."'));
   const prompt = server.requests.find(({ body }) => body.model === "p").text;
-  expect(json.confirmation.tasks.map(({ name }) => prompt.includes(name.slice(6)))).toEqual([
-    false,
-    false,
-    false,
-    false,
-  ]);
+  expect(json.confirmation.tasks.map(({ name }) => prompt.includes(name.slice(6)))).toEqual(Array(8).fill(false));
 });

@@ -35,7 +35,8 @@ const COMPACTING = {
   },
   opencode: {
     files: () => ({
-      "opencode.json": '{"provider": {"compatible": {"models": {"scripted": {"limit": {"context": 50000, "output": 100}}}}}}',
+      "opencode.json":
+        '{"provider": {"compatible": {"models": {"scripted": {"limit": {"context": 50000, "output": 100}}}}}}',
     }),
     mark: '"type":"compaction"',
   },
@@ -62,7 +63,9 @@ test.each(["claude", "codex", "gemini", "opencode"] as const)("%s: resumed, comp
   await machine.run({ prompt: "Write the report for /workspace/data/sales.csv.", replies: [...work, question] });
   machine.put(COMPACTING[name].files(machine.settings));
   if (name === "claude") await machine.run({ prompt: "/compact", resumes: true, replies: [{ text: SUMMARY }] });
-  const reply = ({ text, user }) => ({ text: /state_snapshot/.test(text) && !user.endsWith("Euros.") ? SUMMARY : "30 EUR." });
+  const reply = ({ text, user }) => ({
+    text: /state_snapshot/.test(text) && !user.endsWith("Euros.") ? SUMMARY : "30 EUR.",
+  });
   await machine.run({ prompt: "Euros.", resumes: true, replies: [reply] });
   machine.put(name === "gemini" ? { "~/.gemini/settings.json": machine.settings } : {});
   await machine.run({ prompt: CORRECTION, resumes: true, replies: [{ text: "25 EUR." }] });
@@ -72,7 +75,13 @@ test.each(["claude", "codex", "gemini", "opencode"] as const)("%s: resumed, comp
     { client: HOST_OF[name], signs: [{ kind: "corrected", skill: "report", detail: CORRECTION }] },
   ]);
   const [{ id, file }] = conversations;
-  const { stdout: marked } = await machine.exec(["sh", "-c", 'cat "$0"* | grep -acF "$1"', file, COMPACTING[name].mark]);
+  const { stdout: marked } = await machine.exec([
+    "sh",
+    "-c",
+    'cat "$0"* | grep -acF "$1"',
+    file,
+    COMPACTING[name].mark,
+  ]);
   expect(Number(marked)).toBeGreaterThan(0);
 
   const { task, trigger } = await machine.pericia(["capture", id, "--into", "report", "--yes"]);

@@ -28,3 +28,18 @@ test.each([
   const answers = answersOfTasks(readSuite(join(dir, "vault/eval.yaml"), dir).tasks);
   expect(leakIn(answers, skillText(), skillText() + added)?.owner).toBe(owner);
 });
+
+test.each([
+  ["Our fiscal year starts in April.", "The fiscal year starts in April.", undefined],
+  ["It took the wrong year.", "The fiscal year starts in April.", "year"],
+  ["Our fiscal year starts in April.", "The total is 4,210.", "sum"],
+  ["Our year starts in April. The total should be 4,210.", "The total is 4,210.", "sum"],
+  ["The answer is April.", "Say April.", "year"],
+])("with the note %j, adding %j leaks the answer of: %s", (note, added, owner) => {
+  const dir = project([
+    task({ name: "year", graders: [{ type: "output", contains: "April" }] }),
+    task({ name: "sum", expected: "4,210" }),
+  ]);
+  const answers = answersOfTasks(readSuite(join(dir, "vault/eval.yaml"), dir).tasks, [note]);
+  expect(leakIn(answers, skillText(), skillText() + added)?.owner).toBe(owner);
+});
