@@ -19,10 +19,11 @@ export interface LoggedExample {
   notices: string[];
 }
 
-/** The whole conversation, without secrets or home paths. */
-export async function exampleOf(log: Log, name: string, machine: Machine): Promise<LoggedExample> {
+/** The whole conversation, without secrets or home paths. Undefined if the user says nothing in it. */
+export async function exampleOf(log: Log, name: string, machine: Machine): Promise<LoggedExample | undefined> {
   const source = sourceOf(log, name);
   const outline = await outlineOf(source);
+  if (outline.turns.length === 0) return undefined;
   const exchange = chooseExchange(outline.turns, undefined, outline.turns[0]?.number);
   const { request, steps, commands, fixtures, scrubber } = await detailsOf(source, outline, outline.turns, machine);
   const corrections = scrubber.value(exchange.corrections.map(({ text }) => text));

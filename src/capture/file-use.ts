@@ -37,9 +37,15 @@ export function usesOf(event: ToolEvent): FileUse[] {
     return [{ path, how: "read", text: isWhole ? output : undefined }];
   }
   if (!isSameTool(name, "write") && !isSameTool(name, "edit") && !/^(Multi|Notebook)Edit$/.test(name)) return [];
-  const patched = stringsIn(input).flatMap((text) => [...text.matchAll(/^\*\*\* \w+ File: (.+)$/gm)]);
-  const paths = path ? [path] : patched.map(([, one = ""]) => one);
-  return paths.map((one) => ({ path: one, how: "written" }));
+  if (path) return changeOf(path, !isSameTool(name, "write"));
+  const patched = stringsIn(input).flatMap((text) => [...text.matchAll(/^\*\*\* (\w+) File: (.+)$/gm)]);
+  return patched.flatMap(([, verb, one = ""]) => changeOf(one, verb !== "Add"));
+}
+
+/** Only a file that was there can be edited. */
+function changeOf(path: string, isEdit: boolean): FileUse[] {
+  const written: FileUse = { path, how: "written" };
+  return isEdit ? [{ path, how: "read" }, written] : [written];
 }
 
 /** The words of a command or a request that could be paths. */
@@ -67,11 +73,10 @@ function commandUses(command: string, { output, failed }: ToolEvent): FileUse[] 
       const named = pathsIn(step);
       const targets = [...step.matchAll(TARGET)].map(([, target = ""]) => unquoted(target));
       const written = [...targets, ...(CHANGES_LAST.test(step) ? named.slice(-1) : [])];
-      const edited = EDITS_LAST.test(step) ? named.slice(-1) : [];
-      return [
-        ...edited.map((path): FileUse => ({ path, how: "read" })),
-        ...named.map((path): FileUse => ({ path, how: [...written, ...edited].includes(path) ? "written" : "named" })),
-      ];
+      const edited = EDITS_LAST.test(step) ? named.at(-1) : undefined;
+      return named.flatMap((path) =>
+        path === edited || written.includes(path) ? changeOf(path, path === edited) : { path, how: "named" },
+      );
     });
 }
 

@@ -10,8 +10,7 @@ import { withLf } from "../skill/parse.ts";
 import { pathsIn, usesOf } from "./file-use.ts";
 
 const MOST = { files: 100, paths: 5000, bytes: 10 * 1024 * 1024, allBytes: 25 * 1024 * 1024 };
-/** Clocks of files and of logs differ a little. */
-const SLACK_MS = 2000;
+const SKILLS_PARTS = /^((references|scripts|assets|graders|solutions)\/|eval\.ya?ml$)/;
 const SKILLS_OWN = /(^|\/)(\.[\w-]+\/skills?\/|SKILL\.md$)/;
 
 export interface ProjectFolders {
@@ -27,7 +26,7 @@ export interface ProjectFolders {
 interface SeenFile {
   /** The agent read it, so it did exist. */
   isCertain: boolean;
-  time: number | undefined;
+  readAt?: number;
   /** As it was when the agent first saw it. */
   bytes?: Buffer;
   isOutput?: boolean;
@@ -58,7 +57,7 @@ export class Fixtures {
   record(entry: LogEntry, inTask: boolean): void {
     const { time } = entry;
     this.start ??= time;
-    this.end = Math.max(this.end, time ?? 0);
+    this.end = time ?? this.end;
     const at = (path: string, isCertain: boolean) => this.fileAt(path, isCertain, inTask, time);
     if (entry.type === "user") for (const path of pathsIn(entry.text)) at(path, false);
     if (entry.type === "file") {
@@ -102,10 +101,10 @@ export class Fixtures {
     if (found && !isWithin(this.folders.dir, found.real))
       return { notice: "Not copied, as they lead outside the project" };
     if ((file.bytes?.length ?? found?.stats.size ?? 0) > room) return { notice: "Not copied, as they are too large" };
-    const isBetween = (time = 0, until = 0) => time > (this.start ?? Infinity) && time < until + SLACK_MS;
-    const { birthtimeMs, mtimeMs = 0, size = 0 } = found?.stats ?? {};
+    const start = this.start ?? Infinity;
+    const { birthtimeMs = 0, mtimeMs = 0, size = 0 } = found?.stats ?? {};
     // A script may have made it, which no argument shows.
-    if (file.edits.length === 0 && isBetween(birthtimeMs, file.time) && isBetween(mtimeMs, this.end))
+    if (file.edits.length === 0 && birthtimeMs > start && birthtimeMs < (file.readAt ?? this.end))
       return { notice: "Not copied, as they were made during the conversation" };
     const now = found && size <= room ? readFileSync(found.real) : undefined;
     // Clients change line ends when they show a file.
@@ -113,7 +112,7 @@ export class Fixtures {
     const undone = now && file.edits.reduceRight(undo, now);
     if (!undone)
       return { notice: "Not copied, as they are gone or were changed, and the log does not hold them whole" };
-    const isNewer = file.edits.length === 0 && mtimeMs > (file.time ?? Infinity) + SLACK_MS;
+    const isNewer = file.edits.length === 0 && mtimeMs > start;
     return { content: undone, notice: isNewer ? "Copied as they are now, which may not be as they were" : undefined };
   }
 
@@ -139,7 +138,8 @@ export class Fixtures {
   private fileAt(written: string, isCertain: boolean, inTask: boolean, time: number | undefined): SeenFile | undefined {
     const path = this.pathOf(written);
     const { skill, dir } = this.folders;
-    const isSkills = skill && !isWithin(skill, dir) && isWithin(skill, join(dir, path));
+    // A project may itself be the skill's folder.
+    const isSkills = skill && isWithin(skill, join(dir, path)) && (!isWithin(skill, dir) || SKILLS_PARTS.test(path));
     if (!path || isSkills || SKILLS_OWN.test(written) || /\p{Cc}/u.test(path)) return undefined;
     if (path.startsWith("../")) {
       if (inTask && this.outside.size < MOST.files && !/^\/(dev|usr|bin|tmp)\//.test(isCertain ? "" : written))
@@ -147,9 +147,10 @@ export class Fixtures {
       return undefined;
     }
     if (inTask && !this.seen.has(path) && this.seen.size < MOST.paths)
-      this.seen.set(Buffer.from(path).toString(), { isCertain, time, edits: [] });
+      this.seen.set(Buffer.from(path).toString(), { isCertain: false, edits: [] });
     const file = this.seen.get(path);
-    if (file && inTask && file.edits.length === 0) file.isCertain ||= isCertain;
+    if (file && inTask && isCertain && !file.isCertain && file.edits.length === 0)
+      Object.assign(file, { isCertain, readAt: time });
     return file;
   }
 

@@ -42,7 +42,8 @@ export class Scrubber {
       [ANY_HOME, "~"],
     ];
     for (const [name, value = ""] of [env, ...folders.map(readDotenv)].flatMap((one) => Object.entries(one))) {
-      if (SOUNDS_SECRET.test(name) && !/^[~/]|^(true|false)$|\s/.test(value) && !/AUTHOR/i.test(name)) this.add(value);
+      if (SOUNDS_SECRET.test(name) && !/^[~/]|^(true|false|\d{1,7})$|\s/.test(value) && !/AUTHOR/i.test(name))
+        this.add(value);
       for (const password of passwordsIn(value)) this.add(password);
     }
   }

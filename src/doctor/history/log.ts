@@ -78,7 +78,9 @@ export function strictly(name: string, notices: Set<string>): LogReading {
 async function* recordsIn(file: string, mark?: RegExp, onFault?: LogReading["onFault"], signal?: AbortSignal) {
   let line = 0;
   let hasTime = false;
-  for await (const { text, isEnded } of linesIn(file)) {
+  /** A line that is not JSON. It is damaged if another follows it, and cut off if none does. */
+  let broken: number | undefined;
+  for await (const text of linesIn(file)) {
     if (signal?.aborted) return;
     if (++line === 1 && text?.trim() === "{" && statSync(file).size <= LARGEST_RECORD) {
       const whole = parseJson(new TextDecoder().decode(readFileSync(file)));
@@ -87,36 +89,39 @@ async function* recordsIn(file: string, mark?: RegExp, onFault?: LogReading["onF
     }
     if (text?.trim() === "" || (hasTime && mark?.test(text ?? "") === false)) continue;
     const value = text && parseJson(text.trim());
-    if (!value) onFault?.({ line, why: text === undefined ? "too long" : isEnded ? "damaged" : "cut off" });
+    if (broken) onFault?.({ line: broken, why: "damaged" });
+    if (text === undefined) onFault?.({ line, why: "too long" });
+    broken = text !== undefined && !value ? line : undefined;
     const record: Json = asObject(value);
     hasTime ||= Boolean(record.timestamp ?? record.startTime);
     if (value) yield record;
   }
+  if (broken) onFault?.({ line: broken, why: "cut off" });
 }
 
-/** A line that is too long has no text. */
-async function* linesIn(file: string): AsyncGenerator<{ text: string | undefined; isEnded: boolean }> {
+/** Undefined stands for a line that is too long. */
+async function* linesIn(file: string): AsyncGenerator<string | undefined> {
   let parts: Buffer[] = [];
   let size = 0;
   const add = (part: Buffer) => {
     size += part.length;
     if (size <= LARGEST_RECORD) parts.push(part);
   };
-  const take = (isEnded: boolean) => {
+  const take = () => {
     const text = size <= LARGEST_RECORD ? Buffer.concat(parts).toString() : undefined;
     [parts, size] = [[], 0];
-    return { text, isEnded };
+    return text;
   };
   for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
       add(chunk.subarray(start, end));
-      yield take(true);
+      yield take();
       start = end + 1;
     }
     add(chunk.subarray(start));
   }
-  if (size > 0) yield take(false);
+  if (size > 0) yield take();
 }
 
 /** Gemini CLI names the project in a file above its logs. */

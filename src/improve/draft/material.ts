@@ -71,8 +71,9 @@ export async function userMaterial(
     const nameOf = (path: string) => [basename(full), path].filter(Boolean).join("/");
     skipped.push(...list.leftOut.map(({ path }) => nameOf(path)));
     for (const { path, source } of list.files) {
-      const log = await formatOfLog(source).then((format) => format && { file: source, format });
-      const bytes = log ? Buffer.from((await exampleOf(log, nameOf(path), machine)).text) : readFileSync(source);
+      const format = await formatOfLog(source);
+      const log = format && (await exampleOf({ file: source, format }, nameOf(path), machine));
+      const bytes = log ? Buffer.from(log.text) : readFileSync(source);
       const attachment = await readAttachment(log ? "log.txt" : source, bytes, { maxChars: room, signal });
       if (attachment.kind !== "text") {
         const why = attachment.kind === "image" ? "it is an image" : attachment.reason;

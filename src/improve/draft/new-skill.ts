@@ -85,6 +85,7 @@ async function loggedWork(goal: string, { cwd, env }: Context): Promise<LoggedEx
     );
   const machine = new Machine(cwd, env);
   const log = await logAt(resolve(cwd, goal), machine);
-  if (!log) throw unknownLog(goal);
-  return exampleOf(log, goal, machine);
+  const example = log && (await exampleOf(log, goal, machine));
+  if (!example) throw unknownLog(goal);
+  return example;
 }

@@ -123,6 +123,20 @@ test("files are taken as they were, and what is private, outside or the agent's 
   expect(JSON.stringify([previewCapture(planned), planned.steps])).not.toMatch(/tr0ub4dor|t0k3n/);
 });
 
+test("a file that appeared while the agent worked is its output, though no argument shows that", async () => {
+  const { cwd, HOME, plan } = setUp(() => [], { "out.csv": "30\n" });
+  const opening = logText(cwd, user("Put the total in out.csv."), runs("make")).replaceAll(
+    /"timestamp":"\d+/g,
+    '"timestamp":"2020',
+  );
+  write(HOME, { "log.jsonl": opening + logText(cwd, agent("Done.")) });
+  const planned = await plan();
+  expect([fixturesOf(planned), planned.notices[0]]).toEqual([
+    {},
+    expect.stringContaining("during the conversation: out.csv"),
+  ]);
+});
+
 test("an edit that Codex logged as a diff is undone, and its older logs are read too", async () => {
   const { cwd, HOME, plan } = setUp(() => [], { "a.csv": "who\neva\n" });
   const item = (payload) => ({ type: "response_item", payload });
