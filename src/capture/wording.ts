@@ -25,13 +25,17 @@ const AMENDMENT = either(
   /\b(wrong|incorrect|mistake|missing|instead|rather than|should(n't)?|must(n't)?|always|never|do ?n[o']t|try again|redo|leave out|(has|have|needs?) to be|(does|did) ?n[o']t work)\b|, not /,
   /\b(mal|incorrect[oa]|falta|en (vez|lugar) de|deben?|deberian?|siempre|nunca|tienen? que|otra vez)\b|, no /,
 );
-const FOLLOW_UP = /^(and|now|also|then|next|same|what about|how about|y|ahora|tambien|ademas|luego|lo mismo)\b/;
+const FOLLOW_UP = /^(and|now|also|then|next|same|what about|how about|y|ahora|tambien|ademas|luego|lo mismo)\b\W*/;
 const NEW_WORK = either(
   /^(please |por favor,? )?(can|could|would|will) you\b|^(i (need|want|would like)|i'd like|let's|help me|puedes|podrias|necesito|quiero)\b/,
   /^(please |por favor,? )?(write|create|generate|draft|build|prepare|summari[sz]e|list|show|find|explain|review|run|translate|convert|commit|push|open|implement|tell|give|send)\b/,
   /^(please |por favor,? )?(escribe|crea|genera|redacta|prepara|resume|lista|muestra|busca|explica|revisa|ejecuta|traduce|dime|dame|haz)\b/,
   /^(what|which|who|where|when|how|que|cual|quien|donde|cuando|como)\b.*\?/,
 );
+/** Any verb with its object, as in "Total the sales", unless it is one with which people ask for a change. */
+const ORDER = /^[a-z]{3,} (the|an?|my|our|this|these|all|el|la|los|las|una?) /;
+const CHANGE =
+  /^(use|put|add|make|remove|drop|change|keep|include|exclude|round|sort|move|fix|ignore|skip|follow|apply|start|end|only|for|from|with|without|not|usa|pon|anade|quita|cambia|incluye|solo|para|con|sin) /;
 const OF_EARLIER_WORK = /\b(it|those|them|the same|eso|esos|lo mismo)\b|\bthat( (in|to|into|as|for)\b|\W*$)/;
 const CLIENT_COMMAND = /^\/[\w:-]+$/;
 const SHORT = 100;
@@ -52,9 +56,12 @@ export function kindOf(message: string, wasAsked: boolean): MessageKind {
   if (OBJECTION.test(text)) return "correction";
   if (wasAsked) return "answer";
   if (ASSENT.test(whole) || whole === "") return "assent";
-  if (FOLLOW_UP.test(text)) return "follow-up";
-  if (NEW_WORK.test(text)) return text.length < SHORT && OF_EARLIER_WORK.test(text) ? "follow-up" : "request";
-  return AMENDMENT.test(text) ? "correction" : "remark";
+  const rest = text.replace(FOLLOW_UP, "");
+  const work = text.length < SHORT && OF_EARLIER_WORK.test(text) ? "follow-up" : "request";
+  if (NEW_WORK.test(rest)) return work;
+  if (AMENDMENT.test(rest)) return "correction";
+  if (ORDER.test(rest) && !CHANGE.test(rest)) return work;
+  return rest === text ? "remark" : "follow-up";
 }
 
 const AGAINST =

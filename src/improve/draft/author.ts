@@ -14,7 +14,7 @@ import { Bill } from "../../models/prices.ts";
 import { type Credentials, HOSTED, hasCredential, providerKeys } from "../../models/providers.ts";
 import type { AgentProgram, SandboxKind } from "../../sandbox/sandbox.ts";
 import { createRedactor } from "../../trial/redact.ts";
-import { asReply, FILE_FORMAT, type Files, filesIn, isPlainPath } from "./files.ts";
+import { asReply, type Files, fileFormat, filesIn, isPlainPath } from "./files.ts";
 import { type DraftPurpose, KeptDraft } from "./kept.ts";
 
 /** The first draft, and three repairs. */
@@ -36,8 +36,8 @@ export interface DraftRequest {
   subject: string;
   system: string;
   prompt: string;
-  /** The file that a reply means if it names none. */
-  main?: string;
+  /** The file that comes first, and that a reply means if it names none. */
+  main: string;
   /** Set where an unfinished draft can be taken up again, as `kept`. */
   purpose?: DraftPurpose;
   kept?: KeptDraft;
@@ -123,7 +123,7 @@ export class Author {
     const { subject, system, prompt, main, purpose } = commission;
     const notice = (text: string) => this.pool.notice(text);
     const { text: redact } = createRedactor(this.secrets);
-    const messages: ModelMessage[] = [{ role: "user", content: redact(`${prompt}\n\n${FILE_FORMAT}`) }];
+    const messages: ModelMessage[] = [{ role: "user", content: redact(`${prompt}\n\n${fileFormat(main)}`) }];
     const files: Files = new Map();
     const earlier = asReply(kept.read());
     notice(earlier ? `Going on with the draft in ${kept.place}.` : `Drafting ${subject} with ${this.model.id}.`);
@@ -147,7 +147,7 @@ export class Author {
       }
       lastFaults = list(2000);
       notice(`The draft has ${count(faults.length, "fault")}, and goes back for repair:\n${list(150)}`);
-      const request = `The draft has these faults:\n${lastFaults}\n\nSend again, in full, only the files that change, each between "=== FILE: its/path ===" and "=== END ===".`;
+      const request = `The draft has these faults:\n${lastFaults}\n\nSend again, in full, only the files that change, each between "=== FILE: its/path ===" and "=== END ===". One with no text is taken back.`;
       messages.push(
         { role: "assistant", content: redact(reply.text) || "(nothing)" },
         { role: "user", content: redact(request) },

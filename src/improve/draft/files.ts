@@ -13,13 +13,14 @@ const BLOCK = /^=== FILE: *(.{1,300}?) *===[ \t]*\n((?:(?!=== FILE:).*\n)*?)(?:=
 const FENCED = /^```\w*\n([\s\S]*\n)```\n+$/;
 const PLAIN_PART = /^(?!\.+$)[\p{L}\p{M}\p{N}_.@+ -]{1,80}$/u;
 
-export const FILE_FORMAT = `Reply with the files and nothing else, each in this form:
+/** It names the first file, since a small model that is shown a placeholder makes up its own. */
+export function fileFormat(main: string): string {
+  return `Reply with the files and nothing else, each in this form, and ${main} first:
 
-=== FILE: its/relative/path ===
+=== FILE: ${main} ===
 its whole text
-=== END ===
-
-A script starts with a #! line. To take back a file that you sent before, send it with no text.`;
+=== END ===`;
+}
 
 /** The whole files in a reply. One that was cut off is not among them. A lone code block with no name is the `main` file. */
 export function filesIn(reply: string, main?: string): Files {

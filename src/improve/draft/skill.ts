@@ -22,7 +22,7 @@ SKILL.md starts with YAML frontmatter that has two keys.
 The body
 - Holds only what a capable agent would not know or do by itself: the facts, conventions, formats and pitfalls in the user's material. Invent none, and leave no placeholders.
 - Gives the procedure as numbered steps, with one short example, and says how to check the result.
-- Stays under 200 lines. Long tables go under references/, templates under assets/, and anything that must be exact in a script under scripts/. SKILL.md names each such file by its relative path, and says when to use it.
+- Stays under 200 lines. Long tables go under references/, templates under assets/, and anything that must be exact in a script under scripts/, which starts with a #! line. SKILL.md names each such file by its relative path, and says when to use it.
 
 Draw general rules from the user's examples, and copy no personal data or secrets from them. Write in the language of the user's goal.`;
 

@@ -66,7 +66,7 @@ export function suitePrompt(skill: Skill, { excerpts, notes, taken }: SuiteMater
   const queries = queriesOf(tasks);
   const job = present
     ? `The skill "${skill.name}" has a suite. Write an eval.yaml with only ${tasks === 1 ? "one new task" : `${tasks} new tasks`} and no trigger queries, ${about ? `about this: ${about}` : "on what its tasks leave untested."}`
-    : `Write a suite for the skill "${skill.name}": ${tasks} tasks, ${heldOutOf(tasks)} of them held out, then ${queries} queries that should trigger and ${queries} other queries, which ask for something else and should not.`;
+    : `Write the eval.yaml of the skill "${skill.name}", and its solutions. It has ${tasks} tasks, ${heldOutOf(tasks)} of them held out, then ${queries} queries that should trigger and ${queries} other queries, which ask for something else and should not.`;
   const instructions = present?.tasks.map(({ name, prompt }) => `${name}: ${prompt.slice(0, 300)}`).join("\n");
   return [
     quoted(excerpts),

@@ -12,6 +12,10 @@ test.each([
   ["Perfect, thanks!", "assent"],
   ["/compress", "assent"],
   ["Now only those in Spain.", "follow-up"],
+  ["Put the date first.", "remark"],
+  ["Also, never round.", "correction"],
+  ["Total the sales of June.", "request"],
+  ["Great. Now write the cover letter.", "request"],
   ["Translate it", "follow-up"],
   ["Write a note that says we must never be late", "request"],
 ])("%j is a %s", (message, kind) => expect(kindOf(message, false)).toBe(kind));
