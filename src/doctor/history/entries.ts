@@ -23,18 +23,18 @@ export interface LogFormat {
   reader(): (record: Json) => Iterable<LogEntry>;
 }
 
-export type Call = Pick<ToolEvent, "name" | "input">;
+export type LoggedCall = Pick<ToolEvent, "name" | "input">;
 
 const MOST_OPEN = 200;
 
 /** The calls that wait for their results. One that was interrupted never gets any, so the oldest are forgotten. */
-export class OpenCalls extends Map<unknown, Call> {
-  open(id: unknown, call: Call): void {
+export class OpenCalls extends Map<unknown, LoggedCall> {
+  open(id: unknown, call: LoggedCall): void {
     if (this.size >= MOST_OPEN) this.delete(this.keys().next().value);
     this.set(id, call);
   }
 
-  close(id: unknown): Call | undefined {
+  close(id: unknown): LoggedCall | undefined {
     const call = this.get(id);
     this.delete(id);
     return call;

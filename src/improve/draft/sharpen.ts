@@ -57,7 +57,10 @@ Write these files, and any script under graders/ that they name:
       const dir = rehearsal(skill, new Map([...files, ...suiteOfOne(task, graders, solution)]), author.pool.scratch);
       return runningFaults(readSuite(join(dir, SUITE_FILE), dir), skill, author);
     };
-    return author.draft({ subject: "the graders", system: SYSTEM, prompt, main: LIST, refusal, faultsOf }, (sound) => sound);
+    return author.draft(
+      { subject: "the graders", system: SYSTEM, prompt, main: LIST, refusal, faultsOf },
+      (sound) => sound,
+    );
   });
   const kept = [...files].filter(([path]) => path !== LIST && path !== wrong);
   const check = { graders: gradersIn(files), solution, files: Object.fromEntries(kept) };

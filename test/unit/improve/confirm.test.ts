@@ -27,7 +27,7 @@ const [MENDED, KEPT, BROKEN] = [
 
 test("for a description, queries count and their repeats do not", () => {
   expect(confirmed("reward", [MENDED, MENDED, KEPT, KEPT])).toBe(true);
-  expect(confirmed("description", [MENDED, MENDED, KEPT, KEPT])).toBe(false);
+  expect(confirmed("description", [MENDED, MENDED, MENDED, MENDED])).toBe(false);
   expect(confirmed("description", [...Array(5).fill(MENDED), ...Array(5).fill(KEPT)])).toBe(true);
 });
 

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { asObject, asText, blocksOf, type Json, parseJson, textOf } from "../../../gateway/json.ts";
 import { mcpToolName } from "../../../suite/server-spec.ts";
 import type { ToolEvent } from "../../../trial/trajectory.ts";
-import { type Call, type LogEntry, type LogFormat, OpenCalls } from "../entries.ts";
+import { type LogEntry, type LogFormat, type LoggedCall, OpenCalls } from "../entries.ts";
 
 /** What the client sends in the user's name. */
 const OWN_TEXT = /^(# AGENTS\.md instructions|<\/?image\b|<(\w+_\w+|skill)\b[^>]*>[\s\S]*<\/\2>\s*$)/;
@@ -73,7 +73,7 @@ function* completed(item: Json): Iterable<LogEntry> {
   }
 }
 
-function callOf({ name, namespace, arguments: written, input }: Json): Call {
+function callOf({ name, namespace, arguments: written, input }: Json): LoggedCall {
   const given = written === undefined ? input : parseJson(asText(written));
   if (asText(namespace).startsWith("mcp__"))
     return { name: `${asText(namespace).replace(/__$/, "")}__${name}`, input: given };

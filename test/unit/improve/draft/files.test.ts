@@ -13,6 +13,7 @@ test("a reply gives back its whole files, wherever it is cut off", () => {
 });
 
 test("a lone code block with no name is the main file, and a file may end where the next begins", () => {
-  const reply = "Here:\n```yaml\ntasks: []\n```\n```markdown\n=== FILE: a ===\n1\n=== FILE: b ===\n2\n=== END ===\n```\n";
+  const reply =
+    "Here:\n```yaml\ntasks: []\n```\n```markdown\n=== FILE: a ===\n1\n=== FILE: b ===\n2\n=== END ===\n```\n";
   expect(Object.fromEntries(filesIn(reply, "eval.yaml"))).toEqual({ "eval.yaml": "tasks: []\n", a: "1\n", b: "2\n" });
 });
