@@ -128,11 +128,12 @@ function editJob(most: number): string {
   return `Name the cause of each failure that recurs. Then propose up to ${count(most, "candidate")}, each a different way to remove a cause, or none if the skill is not at fault.
 
 - A candidate is tried on its own. It has at most ${MOST_EDITS} edits and changes at most ${MOST_CHARACTERS} characters.
-- "find" is text that occurs exactly once in the file. Leave it empty to add to the end of a file, or to make a new one in references/ or scripts/.
+- To add what is missing, leave "find" empty: "replace" then goes at the end of the file, or makes a new one in references/ or scripts/.
+- To change what is wrong, "find" is that text, which occurs exactly once in the file. It is deleted, so keep out of it whatever other requests need.
 - Of the existing files, only those above may change. Of the frontmatter, only the description may change.
 ${SHARED}
 
-Reply as {"causes": ["<a cause>"], "candidates": [{"reason": "<what it changes and why>", "edits": [{"file": "SKILL.md", "find": "<old text>", "replace": "<new text>"}]}]}.`;
+Reply as {"causes": ["<a cause>"], "candidates": [{"reason": "<what it changes and why>", "edits": [{"file": "SKILL.md", "find": "<wrong text, or nothing>", "replace": "<new text>"}]}]}.`;
 }
 
 function describeJob(most: number): string {

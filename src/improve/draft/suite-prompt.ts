@@ -21,7 +21,7 @@ Graders, simplest first. Use assertions, which a model judges, only for what no 
 ${EXACT_GRADERS}
 - { type: assertions, assertions: [STATEMENT] }
 
-A task that needs input files has workspace: [{ src: evals/files/NAME, dest: NAME }]. Send every file that eval.yaml names.
+A task that needs input files has workspace: [{ src: evals/files/NAME, dest: NAME }]. Send every file that eval.yaml names, and no other.
 
 Trigger queries that should load the skill vary in wording and tone. Those that should not are near misses: they share words with its description, and need something else.
 
@@ -39,8 +39,8 @@ tasks:
     solution: solutions/very-late-fee.sh
     graders: [{ type: output, contains: "37.00" }]
 triggers:
-  - { query: "Chase the March invoice", should_trigger: true }
-  - { query: "Add the March invoice to my expenses", should_trigger: false }
+  - { query: "<a request that needs the skill>", should_trigger: true }
+  - { query: "<a near miss>", should_trigger: false }
 === END ===
 === FILE: solutions/late-fee.sh ===
 #!/bin/bash
@@ -66,7 +66,7 @@ export function suitePrompt(skill: Skill, { excerpts, notes, taken }: SuiteMater
   const queries = queriesOf(tasks);
   const job = present
     ? `The skill "${skill.name}" has a suite. Write an eval.yaml with only ${tasks === 1 ? "one new task" : `${tasks} new tasks`} and no trigger queries, ${about ? `about this: ${about}` : "on what its tasks leave untested."}`
-    : `Write the eval.yaml of the skill "${skill.name}", and its solutions. It has ${tasks} tasks, ${heldOutOf(tasks)} of them held out, then ${queries} queries that should trigger and ${queries} other queries, which ask for something else and should not.`;
+    : `Write the eval.yaml of the skill "${skill.name}", and its solutions. It has two keys. Under "tasks" come ${tasks} tasks, ${heldOutOf(tasks)} of them held out. Under "triggers" come ${2 * queries} different queries: ${queries} that need the skill, then ${queries} that use a word of its description and ask for something that it does not do.`;
   const instructions = present?.tasks.map(({ name, prompt }) => `${name}: ${prompt.slice(0, 300)}`).join("\n");
   return [
     quoted(excerpts),

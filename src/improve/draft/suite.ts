@@ -5,7 +5,8 @@ import { isMap, isSeq, parseDocument } from "yaml";
 import { PericiaError } from "../../base/error.ts";
 import { isWithin } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
-import { appendToYaml } from "../../config/edit.ts";
+import { appendToYaml, editYaml, valueIn } from "../../config/edit.ts";
+import { isMapping } from "../../config/source.ts";
 import { refuseKeys } from "../../experiment/blobs.ts";
 import type { Context } from "../../experiment/context.ts";
 import { requiredSiblings } from "../../skill/discover.ts";
@@ -19,7 +20,7 @@ import type { DraftPurpose, KeptDraft } from "./kept.ts";
 import { type Excerpt, skillMaterial } from "./material.ts";
 import { packagesOf } from "./network.ts";
 import { rehearsal, runningFaults, SUITE_FILE } from "./rehearsal.ts";
-import { readingFaults, type SuiteBrief } from "./suite-checks.ts";
+import { heldOutOf, readingFaults, type SuiteBrief } from "./suite-checks.ts";
 import { SUITE_SYSTEM, suitePrompt } from "./suite-prompt.ts";
 
 /** Nothing in these is ever staged or packed with the skill. */
@@ -54,6 +55,7 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
 
   async function faultsOf(files: Files): Promise<string[]> {
     if (!files.has(SUITE_FILE)) return [`${SUITE_FILE} is missing. Send it.`];
+    if (!present) files.set(SUITE_FILE, withHeldOut(files.get(SUITE_FILE) ?? "", heldOutOf(tasks)));
     const dir = rehearsal(skill, files, pool.scratch);
     const suite = readSuite(join(dir, SUITE_FILE), dir);
     if (suite.skills.length > 1 || suite.skills[0]?.dir !== dir) return ['Leave out "skill".'];
@@ -85,6 +87,17 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
     if (present) addToSuite(present, files, header);
     else writeSuite(skill.dir, new Map([...files, [SUITE_FILE, main]]), mode === "replace", pool.context);
     return { ...summary, files: [...files.keys()].sort() };
+  });
+}
+
+/** A draft that holds out no task need not go back for that: its last ones will do. */
+function withHeldOut(text: string, wanted: number): string {
+  const { tasks } = Object(valueIn(parseDocument(text)));
+  const isUnmarked = Array.isArray(tasks) && tasks.every((task) => isMapping(task) && !task.holdout);
+  if (!isUnmarked || tasks.length <= wanted || wanted === 0) return text;
+  return editYaml(text, (document) => {
+    const list = document.get("tasks");
+    for (const task of isSeq(list) ? list.items.filter(isMap).slice(-wanted) : []) task.set("holdout", true);
   });
 }
 

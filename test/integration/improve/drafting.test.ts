@@ -91,6 +91,12 @@ test("every kind of poor draft goes back, and one that stays poor is put aside",
   expect(read(dir, `${said.match(/last draft is in (\S+)\./)[1]}/eval.yaml`)).toContain("type: check");
 });
 
+test("a draft that holds out no task gets its last one held out, with no repair", async () => {
+  const files = { ...suite(), "eval.yaml": suite()["eval.yaml"].replace("holdout: true", "") };
+  const { json, requests } = await draft(vault(), ["init", "vault", "--json"], files);
+  expect([json.tasks.map(({ holdout }) => holdout), requests.length]).toEqual([[false, true], 1]);
+});
+
 test("graders that rubbish of the right shape satisfies go back", async () => {
   const files = (check) => ({
     ...suite("xyzzy", { graders: [{ type: "file", path: "out.md", contains: "# Vault", ...check }] }),
