@@ -277,3 +277,10 @@ test.each([
   const { code, said } = await pericia(dir, flags, flags.includes("--proposer") ? server.env.compatible : {});
   expect([code, said, existsSync(join(dir, ".pericia"))]).toEqual([2, expect.stringContaining(part), false]);
 });
+
+test("an edit that misquotes the skill goes back with the nearest line, and costs no round", async () => {
+  const edit = (find) => offer({ reason: "Say how to end.", edits: [{ file: "SKILL.md", find, replace: MISSING }] });
+  const server = await serve(({ user }) => edit(user.match(/nearest line is "(.*?)"/)?.[1] ?? "2. Check that."));
+  const { json } = await pericia(project(), args("--json"), server.env.compatible);
+  expect([json.outcome, json.winner, server.requests.length]).toEqual(["improved", "c1", 2]);
+});
