@@ -14,6 +14,7 @@ import { Bill } from "../../models/prices.ts";
 import { type Credentials, HOSTED, hasCredential, providerKeys } from "../../models/providers.ts";
 import type { AgentProgram, SandboxKind } from "../../sandbox/sandbox.ts";
 import { createRedactor } from "../../trial/redact.ts";
+import { estimateDrafts } from "./estimate.ts";
 import { asReply, type Files, fileFormat, filesIn, isPlainPath } from "./files.ts";
 import { type DraftPurpose, KeptDraft } from "./kept.ts";
 
@@ -126,6 +127,7 @@ export class Author {
     const messages: ModelMessage[] = [{ role: "user", content: redact(`${prompt}\n\n${fileFormat(main)}`) }];
     const files: Files = new Map();
     const earlier = asReply(kept.read());
+    this.pool.context.onlyEstimate?.(estimateDrafts(this.model.id, system + prompt, ROUNDS));
     notice(earlier ? `Going on with the draft in ${kept.place}.` : `Drafting ${subject} with ${this.model.id}.`);
     let lastFaults = "";
     for (let round = earlier ? 0 : 1; ; round++) {

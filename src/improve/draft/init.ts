@@ -66,6 +66,7 @@ export async function initSuite(request: InitRequest, context: Context): Promise
       resultOf(skill, await draftSuite(skill, author, job), author),
     );
   if (job.present || job.kept) throw new PericiaError("usage", "There is no model to draft with.", NO_AUTHOR);
+  context.onlyEstimate?.("With no model, a template is written for you to fill in. Nothing is spent.");
   writeSuite(skill.dir, new Map([[SUITE_FILE, TEMPLATE]]), job.mode === "replace", context);
   return { name: skill.name, dir: skill.dir, files: [SUITE_FILE], ...UNDRAFTED };
 }
