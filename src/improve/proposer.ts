@@ -1,11 +1,11 @@
 import type { ModelMessage } from "ai";
-import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { PericiaError } from "../base/error.ts";
 import { abridge, oneLine } from "../base/text.ts";
 import { jsonIn, mendedJsonIn } from "../graders/grader.ts";
 import { callModel } from "../models/call.ts";
 import type { Model } from "../models/open.ts";
+import { wordsOf } from "../runtime/search/terms.ts";
 import { withLf } from "../skill/parse.ts";
 import type { Redactor } from "../trial/redact.ts";
 import type { Usage } from "../trial/trajectory.ts";
@@ -82,7 +82,9 @@ function misquoted({ candidates }: Proposal, { versions, base, scope }: Briefing
     for (const { file, find } of "edits" in candidate ? candidate.edits.slice(0, 1) : []) {
       const text = versions.paths(base).includes(file) && !scope(file) ? versions.text(base, file) : undefined;
       if (text === undefined || text.includes(withLf(find))) continue;
-      const nearest = closest(find.slice(0, 500), text.split("\n"));
+      const words = new Set(wordsOf(find));
+      const shared = (line: string) => new Set(wordsOf(line).filter((word) => words.has(word))).size;
+      const nearest = text.split("\n").reduce((best, line) => (shared(line) > shared(best) ? line : best));
       return `${file} does not hold ${JSON.stringify(oneLine(find))}. Its nearest line is ${JSON.stringify(oneLine(nearest))}.`;
     }
     return undefined;
