@@ -1,5 +1,6 @@
 // The HTML report: the studio's views of a run, over data in the page itself.
 import { FileX } from "lucide-react";
+import { describeLibrary } from "../src/report/library-wording.ts";
 import type { ReportData } from "../src/studio/html-report.ts";
 import { Boundary, embedded, mount } from "./mount.tsx";
 import { href, useRoute } from "./route.ts";
@@ -18,9 +19,15 @@ function View({ route: [, id, , name, beside] }: { route: string[] }) {
   if (!run) {
     return (
       <div className="page">
-        <Head title={library ? "Skills" : "Runs"} />
+        <Head title={library ? "Skills" : "Runs"} about={library && describeLibrary(library)} />
         <NeighbourChecks checks={neighbours} />
-        {library && <LibraryTable library={library} />}
+        {library && (
+          <LibraryTable
+            skills={library.skills}
+            linkOf={({ run }) => run && href("runs", run)}
+            next={({ action, command }) => action !== "keep" && <code>{command}</code>}
+          />
+        )}
         {runs.length > (library?.skills.length ?? 0) && (
           <div className="card list">
             <RunTable runs={runs.map(({ row }) => row)} />

@@ -1,13 +1,15 @@
-import { BookOpen, Bot, Compass, FlaskConical, MessagesSquare, ShieldOff } from "lucide-react";
+import { BookOpen, Bot, Compass, FlaskConical, ListTodo, MessagesSquare, ShieldOff } from "lucide-react";
 import { AgentsPage } from "./agents/agents.tsx";
 import { about } from "./api.ts";
 import { Boundary, mount } from "./mount.tsx";
 import { lastChat, PlaygroundPage } from "./playground/playground.tsx";
+import { ComparePage } from "./results/compare.tsx";
 import { GradingPage } from "./results/grading.tsx";
 import { ImprovementPage } from "./results/improvement.tsx";
 import { ResultsPage } from "./results/lists.tsx";
 import { RunPage } from "./results/run.tsx";
 import { TriggerPage } from "./results/triggers.tsx";
+import { ReviewPage } from "./review/review.tsx";
 import { focusMain, href, useRoute } from "./route.ts";
 import { SkillsPage } from "./skills/list.tsx";
 import { Orphans } from "./skills/orphans.tsx";
@@ -17,10 +19,14 @@ import { Badge, capital } from "./ui/parts.tsx";
 import { Empty } from "./ui/states.tsx";
 import "./styles/studio.css";
 
-const SECTIONS = { skills: BookOpen, agents: Bot, playground: MessagesSquare, runs: FlaskConical };
+const SECTIONS = { review: ListTodo, skills: BookOpen, agents: Bot, playground: MessagesSquare, runs: FlaskConical };
 
 function View({ route: [section, id, part, ...rest] }: { route: string[] }) {
-  switch (section || "skills") {
+  switch (section || "review") {
+    case "review":
+      return <ReviewPage />;
+    case "compare":
+      return <ComparePage by={id === "models" ? id : "runs"} before={part} after={rest[0]} />;
     case "skills":
       return id ? <SkillPage id={id} tab={part} path={rest[0]} /> : <SkillsPage />;
     case "agents":
@@ -45,7 +51,9 @@ function View({ route: [section, id, part, ...rest] }: { route: string[] }) {
 
 function Studio() {
   const route = useRoute();
-  const section = route[0] === "triggers" || route[0] === "improvements" ? "runs" : route[0] || "skills";
+  const section = ["triggers", "improvements", "compare"].includes(route[0] ?? "") ? "runs" : route[0] || "review";
+  // The choices of a comparison are in its address, and keep the focus as they change.
+  const page = route.slice(0, route[0] === "compare" ? 2 : 3);
   return (
     <div className="shell">
       <header className="side">
@@ -79,7 +87,7 @@ function Studio() {
       </header>
       <main tabIndex={-1}>
         <Orphans />
-        <Boundary key={JSON.stringify(route.slice(0, 3))}>
+        <Boundary key={JSON.stringify(page)}>
           <View route={route} />
         </Boundary>
       </main>

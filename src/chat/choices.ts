@@ -48,15 +48,20 @@ interface SkillChoice {
   window?: number;
 }
 
-export async function chooseSkills({ cwd, env, given, agent, window = Infinity }: SkillChoice): Promise<Skills> {
-  const options = { cwd, home: homeOf(env), budget: Math.min(LARGEST_CATALOG, Math.floor(window / 8)) };
+export async function chooseSkills({ window = Infinity, ...choice }: SkillChoice): Promise<Skills> {
+  const budget = Math.min(LARGEST_CATALOG, Math.floor(window / 8));
+  return loadSkills(await chooseFolders(choice), { cwd: choice.cwd, home: homeOf(choice.env), budget });
+}
+
+/** Undefined stands for the hosts' usual folders. */
+export async function chooseFolders({ cwd, env, given, agent }: SkillChoice): Promise<string[] | undefined> {
   const wanted = given ?? agent.skills;
-  if (!wanted) return loadSkills(undefined, options);
+  if (!wanted) return undefined;
   const base = given ? cwd : dirname(configFileOf(cwd) ?? resolve(cwd, "pericia.yaml"));
   let installed: Skills | undefined;
   const folders: string[] = [];
   for (const written of wanted) {
-    if (!written.includes("/")) installed ??= await loadSkills(undefined, options);
+    if (!written.includes("/")) installed ??= await loadSkills(undefined, { cwd, home: homeOf(env) });
     const named = installed?.get(written)?.dir;
     const path = named ?? resolve(base, written);
     if (!existsSync(path) || (!given && !isFolder(path))) {
@@ -70,5 +75,5 @@ export async function chooseSkills({ cwd, env, given, agent, window = Infinity }
     }
     folders.push(path);
   }
-  return loadSkills(folders, options);
+  return folders;
 }

@@ -2,29 +2,28 @@ import { dirname, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { PericiaError } from "../base/error.ts";
-import { gitRoot } from "../base/paths.ts";
-import { chooseModel, chooseSkills, windowOf } from "../chat/choices.ts";
+import { gitRoot, isWithin } from "../base/paths.ts";
+import { chooseFolders, chooseModel, chooseSkills, windowOf } from "../chat/choices.ts";
 import { saveAgent, savedAgents } from "../chat/saved-agents.ts";
 import { configFileOf, savedAgentSchema } from "../config/project.ts";
 import { promptFor, tokensOf } from "../runtime/catalog.ts";
 import type { RuntimeSkill } from "../runtime/skill.ts";
 import type { Skills } from "../runtime/skills.ts";
+import { readSources } from "../runtime/sources.ts";
 import { operation } from "./operation.ts";
 import type { Project } from "./project.ts";
 
 export function agentOperations(project: Project) {
   const { root: cwd, env } = project;
-  const skillsOf = (skills: string[] | undefined, window?: number) =>
-    chooseSkills({ cwd, env, given: undefined, agent: { skills }, window });
+  const choiceOf = (skills: string[] | undefined) => ({ cwd, env, given: undefined, agent: { skills } });
 
-  /** What one entry under an agent's `skills` stands for. It may be a folder of many. */
-  async function resolveEntry(entry: string) {
+  /** Where one entry under an agent's `skills` leads. It may be a folder of many. */
+  async function resolveEntry(entry: string): Promise<{ entry: string; folder?: string; problem?: string }> {
     try {
-      const { skills } = await skillsOf([entry]);
-      return { entry, skills, problem: skills.length > 0 ? null : "There is no skill in that folder." };
+      return { entry, folder: (await chooseFolders(choiceOf([entry])))?.[0] };
     } catch (error) {
       if (!(error instanceof PericiaError)) throw error;
-      return { entry, skills: [], problem: error.message };
+      return { entry, problem: error.message };
     }
   }
 
@@ -59,13 +58,17 @@ export function agentOperations(project: Project) {
 
     catalog: operation({ skills: z.array(z.string()).optional(), model: z.string().optional() }, async (input) => {
       const resolved = await Promise.all((input.skills ?? []).map(resolveEntry));
-      const sound = input.skills && resolved.filter(({ problem }) => !problem).map(({ entry }) => entry);
-      const all = await skillsOf(sound, windowFor(input.model));
+      const sound = input.skills && resolved.filter(({ folder }) => folder).map(({ entry }) => entry);
+      const all = await chooseSkills({ ...choiceOf(sound), window: windowFor(input.model) });
+      const named = resolved.map(({ entry, folder, problem }) => {
+        const skills = folder ? skillsIn(folder, all) : [];
+        return { entry, skills, problem: problem ?? (skills.length > 0 ? null : "There is no skill in that folder.") };
+      });
       const installed = input.skills
         ? []
         : all.skills.map((skill) => ({ entry: skill.name, skills: [skill], problem: null }));
       return {
-        attached: [...resolved, ...installed].map((one) => ({
+        attached: [...named, ...installed].map((one) => ({
           ...one,
           skills: one.skills.map((skill) => cardOf(skill, all)),
         })),
@@ -86,4 +89,16 @@ export function agentOperations(project: Project) {
       },
     ),
   };
+}
+
+/** What a folder brings to `all`, with the skills that those require. Only the ones that `all` left out are read again. */
+function skillsIn(folder: string, all: Skills): RuntimeSkill[] {
+  const own = new Set(all.skills.filter(({ dir }) => dir && isWithin(folder, dir)));
+  if (own.size === 0) return readSources([folder]).skills;
+  const loaded = new Set([...own].map(({ file }) => file));
+  const leftOut = new Set(
+    all.problems.flatMap(({ file }) => (isWithin(folder, file) && !loaded.has(file) ? file : [])),
+  );
+  for (const { requires } of own) for (const other of requires.flatMap((name) => all.get(name) ?? [])) own.add(other);
+  return [...own, ...[...leftOut].flatMap((file) => readSources([file]).skills.filter((one) => one.file === file))];
 }

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { VERSION } from "../base/version.ts";
 import { agentOperations } from "./agents.ts";
 import { commandOperations } from "./commands.ts";
+import { compareOperations } from "./comparing.ts";
 import { draftOperations } from "./drafting.ts";
 import { fileOperations } from "./files.ts";
 import { handGrading } from "./hand-grading.ts";
@@ -11,6 +12,7 @@ import { keyOperations } from "./keys.ts";
 import { newSkillOperations } from "./new-skills.ts";
 import type { Playground } from "./playground.ts";
 import type { Project } from "./project.ts";
+import type { Reviewer } from "./review/reviewer.ts";
 import { runOperations } from "./runs.ts";
 import { skillFolderOperations } from "./skill-folder.ts";
 import { skillOperations } from "./skills.ts";
@@ -18,8 +20,9 @@ import { suiteEdits } from "./suite-edits.ts";
 import { trashOperations } from "./trash.ts";
 
 /** All that the page can ask for, each at `POST /api/<name>`. */
-export function createApi(project: Project, jobs: Jobs, playground: Playground) {
+export function createApi(project: Project, jobs: Jobs, playground: Playground, reviewer: Reviewer) {
   return {
+    ...reviewer.operations,
     ...skillOperations(project),
     ...newSkillOperations(project),
     ...fileOperations(project),
@@ -30,6 +33,7 @@ export function createApi(project: Project, jobs: Jobs, playground: Playground) 
     ...playground.operations,
     ...suiteEdits(project),
     ...runOperations(project),
+    ...compareOperations(project),
     ...commandOperations(project, jobs),
     ...draftOperations(project, jobs),
     ...handGrading(project),

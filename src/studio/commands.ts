@@ -7,6 +7,7 @@ import { testTriggers, hasResult as triggersHaveResult } from "../eval/triggers.
 import { isSpoilt } from "../experiment/resume.ts";
 import { improve } from "../improve/improve.ts";
 import { improvementOf } from "../improve/report.ts";
+import { discoverSkills } from "../skill/discover.ts";
 import type { RunHeader } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
 import type { Jobs, Work } from "./jobs.ts";
@@ -26,6 +27,8 @@ const runShape = {
   maxCost,
   trials: z.int().min(1).max(1000).optional(),
   sequential: z.boolean().optional(),
+  /** Whether the project's other skills are offered too. */
+  rivals: z.boolean().optional(),
   goal: z.enum(["reward", "description", "shrink"]).optional(),
   /** Which of the suite's skills to improve. */
   skill: z.string().optional(),
@@ -36,12 +39,19 @@ const runShape = {
 export function commandOperations(project: Project, jobs: Jobs) {
   const common = { ...project.grants, store: project.location.dir };
 
+  /** The project's folder where that stands for just its skills, since a run records these and a review prints them. */
+  function rivalFolders(): string[] {
+    const dirs = new Set(project.survey().skills.map(({ dir }) => dir));
+    const found = discoverSkills([project.root]).skills;
+    return found.length === dirs.size && found.every(({ dir }) => dirs.has(dir)) ? [project.root] : [...dirs];
+  }
+
   function runOf(input: z.output<z.ZodObject<typeof runShape>>): Work {
     const { kind, agent, model, judge, maxCost, trials, sequential, goal, skill, proposer, maxTrials } = input;
     const suite = project.suites().suites.find(({ file }) => project.idOf(file) === input.suite);
     if (!suite) throw new PericiaError("usage", `There is no valid suite ${input.suite}.`, "Choose one from the list.");
     project.hideKeysOf(suite.dotenv);
-    const shared = { ...common, path: suite.file, maxCost };
+    const shared = { ...common, path: suite.file, maxCost, rivals: input.rivals ? rivalFolders() : undefined };
     const paired = { ...shared, trials, agents: agent && [agent], models: model ? [model] : undefined };
     if (kind === "eval") return (context) => evaluate({ ...paired, judge, sequential }, context);
     if (kind === "triggers") return (context) => testTriggers(paired, context);

@@ -49,6 +49,7 @@ export function runOperations(project: Project) {
           queries: triggers.length,
         })),
         faults: skipped.flatMap(({ dir, message }) => (message ? { id: project.idOf(dir), message } : [])),
+        skillCount: project.survey().skills.length,
         agents: AGENT_NAMES.filter((name) => name !== "command" && name !== "acp"),
       };
     }),

@@ -10,6 +10,7 @@ const FIELDS: Record<string, string> = {
   trials: "Trials",
   "max-trials": "Most trials",
   "max-cost": "Most to spend",
+  rivals: '"Offer the other skills too"',
 };
 const FIELD = `--(${Object.keys(FIELDS).join("|")})(?![\\w-])`;
 const OF_STUDIO = /--(allow-host|allow-build-network|mount|env|sandbox|store)(?![\w-])/;

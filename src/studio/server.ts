@@ -6,13 +6,14 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { messageOf, PericiaError } from "../base/error.ts";
-import { aboutOf, createApi } from "./api.ts";
+import { type Api, aboutOf, createApi } from "./api.ts";
 import { guards } from "./guards.ts";
 import { Jobs } from "./jobs.ts";
 import { failureFrom } from "./operation.ts";
 import { pageOf } from "./page.ts";
 import { Playground } from "./playground.ts";
 import { Project, type ProjectOptions } from "./project.ts";
+import { Reviewer } from "./review/reviewer.ts";
 import { VIEWERS } from "./viewers.ts";
 
 /** Room for an upload of 32 MB in base64. */
@@ -33,9 +34,9 @@ export interface Studio {
 /** Serves the studio for the skills below `cwd`, on loopback. */
 export async function startStudio({ port = 0, ...options }: StudioOptions): Promise<Studio> {
   const project = new Project(options);
-  const [jobs, playground] = [new Jobs(project), new Playground(project)];
+  const [jobs, playground, reviewer] = [new Jobs(project), new Playground(project), new Reviewer(project)];
   const token = randomBytes(24).toString("base64url");
-  const app = createApp(project, jobs, playground, token);
+  const app = createApp(project, createApi(project, jobs, playground, reviewer), token);
   // Providers' clients run in this process too, and must keep Node's own Request and Response.
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   try {
@@ -49,13 +50,13 @@ export async function startStudio({ port = 0, ...options }: StudioOptions): Prom
     async close() {
       server.close();
       server.closeAllConnections();
-      await Promise.all([jobs.close(), playground.close()]);
+      await Promise.all([jobs.close(), playground.close(), reviewer.close()]);
     },
   };
 }
 
-function createApp(project: Project, jobs: Jobs, playground: Playground, token: string): Hono {
-  const operations = new Map(Object.entries(createApi(project, jobs, playground)));
+function createApp(project: Project, api: Api, token: string): Hono {
+  const operations = new Map(Object.entries(api));
   const about = aboutOf(project);
   const page = pageOf("studio", `${about.project} · Pericia`, about, VIEWERS);
   const safe = (value: unknown) => JSON.stringify(project.redactor.value(value ?? null));

@@ -1,4 +1,4 @@
-import { Crosshair, FlaskConical, Sparkles } from "lucide-react";
+import { Crosshair, FlaskConical, GitCompareArrows, Sparkles } from "lucide-react";
 import { percent } from "../../src/report/numbers.ts";
 import { describeAgent } from "../../src/report/wording.ts";
 import { useQuery } from "../api.ts";
@@ -18,6 +18,9 @@ export function ResultsPage({ kind }: { kind: keyof typeof KINDS }) {
   return (
     <div className="page">
       <Head title="Runs" about="Real agents, with a skill and without it.">
+        <a className="button" href={href("compare")}>
+          <GitCompareArrows /> Compare
+        </a>
         <StartRun section={kind} />
       </Head>
       <Tabs label="Kind of run" tabs={Object.entries(KINDS).map(([one, text]) => [text, href(one), one === kind])} />

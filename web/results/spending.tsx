@@ -18,6 +18,8 @@ export function Preparing() {
 interface SpendingDialogProps<Request> {
   title: string;
   isBlocked?: boolean;
+  /** The model that it opens with. */
+  model?: string;
   requestOf(field: FormFields): Request;
   estimate(request: Request, signal: AbortSignal): Promise<Output<"estimateRun">>;
   start(request: Request, signal: AbortSignal): Promise<unknown>;
@@ -29,7 +31,7 @@ interface SpendingDialogProps<Request> {
 /** Nothing starts until the estimate for these very choices has been shown. */
 export function SpendingDialog<Request>(props: SpendingDialogProps<Request>) {
   const [shown, setShown] = useState<Output<"estimateRun"> & { of: string }>();
-  const [model, setModel] = useState("");
+  const [model, setModel] = useState(props.model ?? "");
   const edits = useRef(0);
   function forget() {
     edits.current++;

@@ -1,6 +1,8 @@
 import { Crosshair, Play, Sparkles } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { count } from "../../src/base/text.ts";
+import { whole } from "../../src/report/numbers.ts";
+import type { RunPreset } from "../../src/studio/review/steps.ts";
 import { call, type Input, type Output, useQuery } from "../api.ts";
 import { go } from "../route.ts";
 import { nameOf } from "../run/overview.tsx";
@@ -39,13 +41,23 @@ export function StartRun({ section, skill }: { section: RunSection; skill?: stri
   );
 }
 
-function StartDialog({ section, skill, onClose }: { section: RunSection; skill?: string; onClose(): void }) {
+interface StartDialogProps {
+  section: RunSection;
+  /** A skill's folder, or a suite's file. */
+  skill?: string;
+  preset?: RunPreset;
+  onClose(): void;
+}
+
+export function StartDialog({ section, skill, preset, onClose }: StartDialogProps) {
   const { kind, title, needs } = KINDS[section];
   const query = useQuery("suites", {});
   const canRun = ({ tasks, queries }: SuiteRow) =>
     ({ eval: tasks, triggers: queries, improve: tasks + queries })[kind] > 0;
   const suites =
-    query.data?.suites.filter((one) => canRun(one) && (!skill || one.skills.some(({ id }) => id === skill))) ?? [];
+    query.data?.suites.filter(
+      (one) => canRun(one) && (!skill || [one, ...one.skills].some(({ id }) => id === skill)),
+    ) ?? [];
 
   const requestOf = (field: (name: string) => string): RunRequest => ({
     kind,
@@ -54,6 +66,7 @@ function StartDialog({ section, skill, onClose }: { section: RunSection; skill?:
     goal: textIn(field, "goal") as RunRequest["goal"],
     ...Object.fromEntries(["model", "judge", "proposer", "skill"].map((name) => [name, textIn(field, name)])),
     ...Object.fromEntries(["trials", "maxTrials", "maxCost"].map((name) => [name, numberIn(field, name)])),
+    rivals: field("rivals") !== "" || undefined,
     sequential: field("sequential") !== "" || undefined,
   });
 
@@ -61,6 +74,7 @@ function StartDialog({ section, skill, onClose }: { section: RunSection; skill?:
     <SpendingDialog
       title={title}
       isBlocked={suites.length === 0}
+      model={preset?.model}
       requestOf={requestOf}
       estimate={(request, signal) => call("estimateRun", request, { signal })}
       start={async (request, signal) => go(section, await call("startRun", request, { signal }))}
@@ -68,7 +82,7 @@ function StartDialog({ section, skill, onClose }: { section: RunSection; skill?:
     >
       {(model) => (
         <Loaded query={query}>
-          {({ faults, agents }) => (
+          {({ faults, agents, skillCount }) => (
             <>
               {faults
                 .filter(({ id }) => !skill || id === skill)
@@ -83,7 +97,7 @@ function StartDialog({ section, skill, onClose }: { section: RunSection; skill?:
                   as a test.
                 </Callout>
               ) : (
-                <Choices kind={kind} skill={skill} suites={suites} agents={agents} model={model} />
+                <Choices {...{ kind, skill, suites, agents, skillCount, model, preset }} />
               )}
             </>
           )}
@@ -93,13 +107,16 @@ function StartDialog({ section, skill, onClose }: { section: RunSection; skill?:
   );
 }
 
-interface ChoicesProps extends Pick<Output<"suites">, "suites" | "agents"> {
+interface ChoicesProps extends Pick<Output<"suites">, "suites" | "agents" | "skillCount"> {
   kind: RunRequest["kind"];
   skill: string | undefined;
   model: ReactNode;
+  preset: RunPreset | undefined;
 }
 
-function Choices({ kind, skill, suites, agents, model }: ChoicesProps) {
+function Choices({ kind, skill, suites, agents, skillCount, model, preset }: ChoicesProps) {
+  const [goal, setGoal] = useState<string>(preset?.goal ?? "reward");
+  const agent = agents.find((name) => name === preset?.agent);
   const [chosen, setChosen] = useState(suites[0]?.id);
   const skills = suites.find(({ id }) => id === chosen)?.skills ?? [];
   const sizeOf = ({ tasks, queries }: SuiteRow) =>
@@ -116,7 +133,7 @@ function Choices({ kind, skill, suites, agents, model }: ChoicesProps) {
       <div className="pair">
         {kind === "improve" && (
           <>
-            <Select label="Goal" name="goal">
+            <Select label="Goal" name="goal" value={goal} onChange={({ target }) => setGoal(target.value)}>
               <option value="reward">Better results</option>
               <option value="description">Better triggering</option>
               <option value="shrink">Fewer tokens</option>
@@ -136,7 +153,12 @@ function Choices({ kind, skill, suites, agents, model }: ChoicesProps) {
             )}
           </>
         )}
-        <Select label="Agent" name="agent">
+        <Select
+          label="Agent"
+          name="agent"
+          defaultValue={agent}
+          hint={preset?.agent && !agent ? "It was measured with a command, which this page cannot name." : undefined}
+        >
           <option value="">As the suite says</option>
           {agents.map((name) => (
             <option key={name}>{name}</option>
@@ -157,6 +179,7 @@ function Choices({ kind, skill, suites, agents, model }: ChoicesProps) {
           <Field
             label="Trials"
             name="trials"
+            defaultValue={preset?.trials}
             type="number"
             min={1}
             max={1000}
@@ -169,6 +192,12 @@ function Choices({ kind, skill, suites, agents, model }: ChoicesProps) {
           <ModelField label="Judge" name="judge" placeholder="The default" hint="Only where a model grades." />
         )}
       </div>
+      {skillCount > skills.length && (kind !== "improve" || goal === "description") && (
+        <label className="check">
+          <input type="checkbox" name="rivals" defaultChecked={preset?.rivals} /> Offer the other skills too (
+          {whole(skillCount - skills.length)}), as in real use
+        </label>
+      )}
       {kind === "eval" && (
         <label className="check">
           <input type="checkbox" name="sequential" /> Look for a small effect, with up to 30 trials

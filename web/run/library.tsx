@@ -1,5 +1,6 @@
-import type { LibraryReview } from "../../src/report/actions.ts";
-import { describeLibrary, libraryRows, STALE_NOTE } from "../../src/report/library-wording.ts";
+import type { ReactNode } from "react";
+import type { ReviewedSkill } from "../../src/report/actions.ts";
+import { libraryRows, STALE_NOTE } from "../../src/report/library-wording.ts";
 import type { NeighbourReport } from "../../src/report/neighbours.ts";
 import { href } from "../route.ts";
 import { SmallLift } from "../ui/interval.tsx";
@@ -8,33 +9,49 @@ import { Callout } from "../ui/states.tsx";
 
 const TONES = { fix: "bad", retire: "warn", measure: "plain", keep: "good" } as const;
 
-export function LibraryTable({ library }: { library: LibraryReview }) {
-  const [[, , ...headings] = [], ...rows] = libraryRows(library);
+interface LibraryTableProps<Row> {
+  skills: Row[];
+  /** Where a skill's name leads. */
+  linkOf(skill: Row): string | null;
+  /** What to do next. */
+  next(skill: Row): ReactNode;
+}
+
+export function LibraryTable<Row extends ReviewedSkill>({ skills, linkOf, next }: LibraryTableProps<Row>) {
+  const [[, , ...headings] = [], ...rows] = libraryRows({ skills });
   return (
     <>
-      <p>{describeLibrary(library)}</p>
-      <div className="card list">
+      <div className="card list library">
         <Table columns={["Skill", "Action", ...headings.map(capital)]}>
-          {library.skills.map(({ name, dir, action, reason, command, lift, run }, i) => (
-            <tr key={`${dir} ${name}`}>
-              <td className="advice">
-                {run ? <a href={href("runs", run)}>{name}</a> : <b>{name}</b>}
-                <p>{reason}</p>
-                {action !== "keep" && <code>{command}</code>}
-              </td>
-              <td>
-                <Badge tone={TONES[action]}>{capital(action)}</Badge>
-              </td>
-              {headings.map((heading, column) => (
-                <td key={heading} className="fact">
-                  {heading === "lift" ? <SmallLift lift={lift} /> : rows[i]?.[column + 2]}
+          {skills.map((skill, i) => {
+            const { name, dir, action, reason, lift, run } = skill;
+            const [[label, , ...facts] = [], link] = [rows[i], linkOf(skill)];
+            const factOf = (heading: string, fact: string | undefined) => {
+              if (heading === "lift") return <SmallLift lift={lift} />;
+              if (fact === "-") return <span className="muted">–</span>;
+              return heading === "verdict" && run ? <a href={href("runs", run)}>{fact}</a> : fact;
+            };
+            return (
+              <tr key={`${dir} ${name}`}>
+                <td className="advice">
+                  {link ? <a href={link}>{label}</a> : <b>{label}</b>}
+                  <p>{reason}</p>
+                  {next(skill)}
                 </td>
-              ))}
-            </tr>
-          ))}
+                <td>
+                  <Badge tone={TONES[action]}>{capital(action)}</Badge>
+                </td>
+                {headings.map((heading, column) => (
+                  <td key={heading} className="fact">
+                    {factOf(heading, facts[column])}
+                  </td>
+                ))}
+              </tr>
+            );
+          })}
         </Table>
       </div>
-      {library.skills.some(({ stale }) => stale) && <p className="muted small">{STALE_NOTE}</p>}
+      {skills.some(({ stale }) => stale) && <p className="muted small">{STALE_NOTE}</p>}
     </>
   );
 }

@@ -8,20 +8,27 @@ import { collectOrphans } from "./orphans.tsx";
 /** Gives null once it is done, or else the skills that would go too. */
 type Remove = (including: string[]) => Promise<string[] | null>;
 
-/** A deletion can be undone, so it asks first only where other skills would go with it. */
+/** A deletion can be undone, so it asks first only where other skills would go with it, or where it was advised: `why`. */
 export function useDeletion() {
   const { run, failure } = useAction();
-  const [question, setQuestion] = useState<{ name: string; inner: string[]; retry(): Promise<void> }>();
+  const [question, setQuestion] = useState<{
+    name: string;
+    why?: string;
+    inner: string[];
+    retry(): Promise<unknown>;
+  }>();
 
-  function begin(name: string, remove: Remove, onDone: () => unknown): void {
-    async function attempt(including: string[]): Promise<void> {
+  function begin(name: string, remove: Remove, onDone: () => unknown, why?: string): void {
+    async function attempt(including: string[]): Promise<"stay" | undefined> {
       const inner = await remove(including);
       if (!inner) return void (await collectOrphans().then(onDone));
-      setQuestion({ name, inner, retry: () => attempt(inner) });
+      setQuestion({ name, why, inner, retry: () => attempt(inner) });
       if (including.length > 0)
         throw { message: "It holds more skills by now.", next: "The list above is up to date." };
+      return "stay";
     }
-    run(() => attempt([]));
+    if (why) setQuestion({ name, why, inner: [], retry: () => attempt([]) });
+    else run(() => attempt([]));
   }
 
   const view = (
@@ -30,16 +37,21 @@ export function useDeletion() {
       {question && (
         <Dialog
           title={`Delete ${question.name}?`}
-          submit="Delete all"
+          submit={question.inner.length > 0 ? "Delete all" : "Delete"}
           onSubmit={question.retry}
           onClose={() => setQuestion(undefined)}
         >
-          <p>{count(question.inner.length, "other skill")} in it would go too:</p>
-          <ul className="remarks">
-            {question.inner.map((id) => (
-              <li key={id}>{id}</li>
-            ))}
-          </ul>
+          {question.why && <p>{question.why} You can restore it afterwards.</p>}
+          {question.inner.length > 0 && (
+            <>
+              <p>{count(question.inner.length, "other skill")} in it would go too:</p>
+              <ul className="remarks">
+                {question.inner.map((id) => (
+                  <li key={id}>{id}</li>
+                ))}
+              </ul>
+            </>
+          )}
         </Dialog>
       )}
     </>

@@ -1,4 +1,4 @@
-import { BookOpen, Check, CircleAlert, Plus, Search, SearchX, TriangleAlert, Undo2 } from "lucide-react";
+import { BookOpen, Check, CircleAlert, Plus, SearchX, TriangleAlert, Undo2 } from "lucide-react";
 import { type ChangeEvent, useState } from "react";
 import { count } from "../../src/base/text.ts";
 import { signed, whole } from "../../src/report/numbers.ts";
@@ -7,6 +7,7 @@ import { useDraft } from "../drafts.ts";
 import { go, href } from "../route.ts";
 import { Area, Dialog, Field } from "../ui/form.tsx";
 import { Badge, Card, Head, Table, VerdictBadge } from "../ui/parts.tsx";
+import { useSearch } from "../ui/search.tsx";
 import { Callout, Empty, Loaded, Problem } from "../ui/states.tsx";
 import { useImport } from "./archives.tsx";
 
@@ -14,15 +15,11 @@ type SkillRow = Output<"skills">["skills"][number];
 
 const BLANK = { name: "", description: "", content: "" };
 
-const plain = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-
 export function SkillsPage() {
   const query = useQuery("skills", {});
-  const [search, setSearch] = useState("");
+  const search = useSearch("Search skills");
   const [isAdding, setAdding] = useState(false);
-  const words = plain(search).split(/\s+/);
-  const matches = ({ id, name, description }: SkillRow) =>
-    words.every((word) => plain(`${id} ${name} ${description}`).includes(word));
+  const matches = ({ id, name, description }: SkillRow) => search.matches(`${id} ${name} ${description}`);
   const add = (
     <button type="button" className="primary" onClick={() => setAdding(true)}>
       <Plus /> Add skill
@@ -33,18 +30,7 @@ export function SkillsPage() {
   return (
     <div className="page">
       <Head title="Skills" about="Instructions that an agent loads when a task calls for them.">
-        {!isEmpty && (
-          <label className="search">
-            <Search />
-            <input
-              type="search"
-              aria-label="Search skills"
-              placeholder="Search"
-              value={search}
-              onChange={({ target }) => setSearch(target.value)}
-            />
-          </label>
-        )}
+        {!isEmpty && search.field}
         {importing.button}
         {!isEmpty && add}
       </Head>
@@ -180,7 +166,7 @@ function AddSkill({ onClose }: { onClose(): void }) {
   );
 }
 
-function Deleted() {
+export function Deleted() {
   const { data = [] } = useQuery("trash", {});
   const restoring = useAction();
   if (data.length === 0) return null;

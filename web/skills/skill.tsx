@@ -21,7 +21,7 @@ export function SkillPage({ id, tab, path }: { id: string; tab?: string; path?: 
     );
   const isHistory = tab === "history";
   const query = useQuery("files", { skill: id }, { refreshInterval: 2000 });
-  const drafting = useDrafting(id, query.data?.files ?? []);
+  const drafting = useDrafting(id);
   // What was read earlier must not stay editable once the skill has gone.
   return (
     <Loaded query={query.error?.isRefusal ? { error: query.error } : query}>

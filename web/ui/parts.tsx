@@ -149,11 +149,19 @@ export function Table({ columns, children }: { columns: string[]; children: Reac
   );
 }
 
+export function shortTime(time: string): string {
+  return new Date(time).toLocaleString(undefined, {
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });
+}
+
 export function When({ time }: { time: string }) {
-  const options = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" } as const;
   return (
     <time dateTime={time} title={time}>
-      {new Date(time).toLocaleString(undefined, options)}
+      {shortTime(time)}
     </time>
   );
 }

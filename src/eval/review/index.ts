@@ -5,6 +5,7 @@ import { PericiaError } from "../../base/error.ts";
 import { gitRoot, isWithin, realPathOf } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
 import { fingerprint } from "../../experiment/fingerprint.ts";
+import type { LintCache } from "../../lint/index.ts";
 import { byClaimToStay, type LibraryReview, reviewOf } from "../../report/actions.ts";
 import type { SkillEvidence, SkillState } from "../../report/advice.ts";
 import { groupBy } from "../../report/cells.ts";
@@ -28,17 +29,26 @@ export interface ReviewRequest {
   usage?: boolean;
 }
 
+interface ReviewContext {
+  cwd: string;
+  env: Environment;
+  /** For a caller that reviews the same skills again and again. */
+  lintCache?: LintCache;
+  /** The store of a request that names none. It need not exist yet. */
+  defaultStore?: string;
+}
+
 /** What is slow to find out about a skill. */
 interface SkillRecord extends SkillHistory, Pick<SkillEvidence, "suite">, Pick<SkillState, "audit"> {}
 
 /** Says what to do with each skill of a folder, from the stored runs. It spends nothing, and runs nothing. */
 export async function reviewLibrary(
   request: ReviewRequest,
-  { cwd, env }: { cwd: string; env: Environment },
+  { cwd, env, lintCache, defaultStore }: ReviewContext,
 ): Promise<LibraryReview> {
-  const surveyed = await surveyLibrary(request.path ?? ".", cwd);
+  const surveyed = await surveyLibrary(request.path ?? ".", cwd, lintCache);
   const folder = realPathOf(resolve(cwd, request.path ?? "."));
-  const location = locateStore(request.store, cwd);
+  const location = locateStore(request.store ?? defaultStore, cwd);
   const store = Store.existing(location);
   if (!store && request.store !== undefined)
     throw new PericiaError("usage", `There is no run in ${location.dir}.`, "Check the path, or leave --store out.");

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { auditSkills } from "../../audit/index.ts";
 import { realPathOf } from "../../base/paths.ts";
-import { lintSkills } from "../../lint/index.ts";
+import { type LintCache, lintSkills } from "../../lint/index.ts";
 import { LintPass } from "../../lint/pass.ts";
 import type { SkillState } from "../../report/advice.ts";
 import type { Evaluation } from "../../report/report.ts";
@@ -23,9 +23,9 @@ export interface SurveyedSkill {
 }
 
 /** Every skill that `lint` would check there, with its findings and its overlap. */
-export async function surveyLibrary(folder: string, cwd: string): Promise<SurveyedSkill[]> {
+export async function surveyLibrary(folder: string, cwd: string, cache?: LintCache): Promise<SurveyedSkill[]> {
   const pass = new LintPass(cwd);
-  const { skills: linted } = await lintSkills([folder], { cwd, pass });
+  const { skills: linted } = await lintSkills([folder], { cwd, pass, cache });
   const all = linted.map(({ dir, name, findings, tokens }): SurveyedSkill => {
     const having = (severity: string) => findings.filter((finding) => finding.severity === severity).length;
     const fatal = findings.find(({ rule, severity }) => severity === "error" && FATAL.includes(rule));

@@ -75,7 +75,7 @@ test("edits to a deleted file or skill can be saved elsewhere or dropped, and sk
 
 test("Add reads a whole SKILL.md, and a name in Hindi", async () => {
   const dir = folder();
-  const page = await visit((await openStudio(dir)).url);
+  const page = await visit(`${(await openStudio(dir)).url}#/skills`);
   const whole = skillText().replace("---\n", "---\n# Ours\nlicense:   MIT\n");
   for (const [name, folder] of [
     ["", "vault"],
@@ -94,7 +94,7 @@ test("Add reads a whole SKILL.md, and a name in Hindi", async () => {
 
 test("files and folders are added, uploaded, renamed and deleted, and a skill travels as a zip", async () => {
   const dir = folder();
-  const page = await visit((await openStudio(dir)).url);
+  const page = await visit(`${(await openStudio(dir)).url}#/skills`);
   const archive = await zip({ ...skillFiles(undefined, {}, "Vault main/vault"), "Vault main/vault/.env": "A=1" });
   await button(page, "Import").click();
   await page.getByLabel("Archive").setInputFiles({ name: "v.zip", mimeType: "application/zip", buffer: archive });

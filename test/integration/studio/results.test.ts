@@ -112,7 +112,7 @@ test("a trial shows its turns and MCP calls, and grading by hand shows the rubri
   await shows(page, "1 of 1 agree");
 });
 
-test("init, triggers and improve start from the page, each after an estimate that spends nothing", async () => {
+test("init, triggers and improve start from the page, each after an estimate that spends nothing, and runs resume", async () => {
   const queries = (should_trigger, text) => [1, 2, 3, 4].map((n) => ({ query: `${text} ${n}`, should_trigger }));
   const triggers = [...queries(true, "Open vault"), ...queries(false, "Reset the password of mailbox")];
   const tasks = [task({ instruction: "How do I get in?", solution: "solutions/say.sh" })];
@@ -124,7 +124,8 @@ test("init, triggers and improve start from the page, each after an estimate tha
     return request.text.includes("You write the test suite") ? { text: draft.join("") } : followsSkill(request);
   });
   const dir = folder({ "vault/SKILL.md": skillText() });
-  const page = await visit(`${(await openStudio(dir, server.env.anthropic)).url}#/skills/vault`);
+  const studio = await openStudio(dir, server.env.anthropic);
+  const page = await visit(`${studio.url}#/skills/vault`);
   async function start(command, fields, estimate) {
     const before = server.requests.length;
     await button(page, command).click();
@@ -139,7 +140,18 @@ test("init, triggers and improve start from the page, each after an estimate tha
   await shows(page, "drafted 1 task and 8 trigger queries");
   expect(readFileSync(join(dir, "vault/eval.yaml"), "utf8")).toContain(files["eval.yaml"]);
 
+  async function stopAndResume() {
+    await shows(page.getByRole("region", { name: "Progress" }), "has met its rate limit");
+    await button(page, "Stop").click();
+    await button(page, "Resume").click();
+    isLimited = false;
+    await button(page, "Run the rest").click();
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+  }
+
+  isLimited = true;
   await start("Test triggers", { Trials: "1" }, "It takes up to 8 trials");
+  await stopAndResume();
   await shows(page, "95% interval");
   await button(page, "Stop").waitFor({ state: "detached" });
   await shows(page.getByRole("row", { name: "mailbox 4" }), "Wrong");
@@ -147,7 +159,7 @@ test("init, triggers and improve start from the page, each after an estimate tha
   isLimited = true;
   await page.goBack();
   await start("Improve", { "Most trials": "40" }, /at most \d+ trials/);
-  await shows(page.getByRole("region", { name: "Progress" }), "has met its rate limit");
-  await button(page, "Stop").click();
-  await button(page, "Resume").waitFor();
+  await stopAndResume();
+  const state = async () => (await studio.ask("runState", { id: page.url().split("/").at(-1) })).status;
+  await expect.poll(state, { timeout: 60_000 }).toBe("finished");
 });

@@ -97,7 +97,7 @@ test("an edit conflict overwrites nothing until the author chooses", async () =>
 
 test("text outlasts a dialog that is closed, and a save that is slow", async () => {
   const dir = project(undefined, { "pericia.yaml": "agents: { clerk: {} }" });
-  const page = await visit((await openStudio(dir)).url);
+  const page = await visit(`${(await openStudio(dir)).url}#/skills`);
   await button(page, "Add skill").click();
   await page.getByLabel("Content").fill("An hour's work.");
   await page.keyboard.press("Escape");
@@ -128,7 +128,7 @@ test("search, the theme, a hint past ten skills, and a deletion undone", async (
     "pericia.yaml": "agents: { all: { skills: [./skills] } }",
   });
   const { url } = await openStudio(dir);
-  const page = await visit(url);
+  const page = await visit(`${url}#/skills`);
   await shows(page, /\d errors?/);
   await expectAccessible(page);
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
@@ -154,7 +154,7 @@ test("hostile text is shown as text", async () => {
     "vault/<img src=x>.svg": '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(4)"/>',
     "pericia.yaml": `agents: { clerk: { instructions: '${hostile}' } }`,
   });
-  const page = await visit((await openStudio(dir, server.env.anthropic)).url);
+  const page = await visit(`${(await openStudio(dir, server.env.anthropic)).url}#/skills`);
   async function expectInert(within = page.locator("main")) {
     await shows(within, hostile);
     expect(await page.locator("main :is(img, script, a:not([href^='#']))").count()).toBe(0);

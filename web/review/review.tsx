@@ -1,0 +1,81 @@
+// The home page: what to do with each skill, worst first.
+import { SearchX } from "lucide-react";
+import { useState } from "react";
+import { describeLibrary } from "../../src/report/library-wording.ts";
+import { whole } from "../../src/report/numbers.ts";
+import type { ReviewRow } from "../../src/studio/review/worker.ts";
+import { useQuery } from "../api.ts";
+import { href } from "../route.ts";
+import { LibraryTable } from "../run/library.tsx";
+import { Deleted, SkillsPage } from "../skills/list.tsx";
+import { capital, Head, Switch } from "../ui/parts.tsx";
+import { useSearch } from "../ui/search.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { useSteps } from "./steps.tsx";
+
+const AT_ONCE = 100;
+
+export function ReviewPage() {
+  const query = useQuery("review", {});
+  const search = useSearch("Search skills");
+  const steps = useSteps();
+  const [chosen, setChosen] = useState("all");
+  const [most, setMost] = useState(AT_ONCE);
+  if (query.data?.skills.length === 0) return <SkillsPage />;
+
+  function table(all: ReviewRow[]) {
+    const actions = ["all", ...new Set(all.map(({ action }) => action))];
+    const wanted = actions.includes(chosen) ? chosen : "all";
+    const skills = all.filter(
+      ({ action, dir, name, reason }) => ["all", action].includes(wanted) && search.matches(`${dir} ${name} ${reason}`),
+    );
+    return (
+      <>
+        {actions.length > 2 && (
+          <div className="actions">
+            <Switch
+              label="Action"
+              options={actions.map((one) => [one, capital(one)])}
+              value={wanted}
+              onChange={setChosen}
+            />
+          </div>
+        )}
+        {skills.length > 0 ? (
+          <LibraryTable
+            skills={skills.slice(0, most)}
+            linkOf={({ dir }) => href("skills", dir)}
+            next={steps.controlOf}
+          />
+        ) : (
+          <Empty icon={SearchX} title="No skill matches">
+            Search looks in names, folders and reasons.
+          </Empty>
+        )}
+        {skills.length > most && (
+          <p>
+            <button type="button" onClick={() => setMost(Infinity)}>
+              Show the other {whole(skills.length - most)}
+            </button>
+          </p>
+        )}
+      </>
+    );
+  }
+
+  return (
+    <div className="page">
+      <Head
+        title="Review"
+        about={
+          query.data ? describeLibrary(query.data) : "Checking each skill. Many of them take a while the first time."
+        }
+      >
+        {search.field}
+      </Head>
+      {steps.view}
+      <Loaded query={query}>{({ skills }) => table(skills)}</Loaded>
+      <Deleted />
+    </div>
+  );
+}
