@@ -75,6 +75,21 @@ export function chooseExchange(turns: readonly UserTurn[], skill: Skill | undefi
   throw new PericiaError("usage", message, "Count from 1.");
 }
 
+/** An exchange with all of the user's messages up to number `last`. A further request among them is a follow-up. */
+export function exchangeUpTo({ request }: RequestExchange, all: readonly UserTurn[], last: number): RequestExchange {
+  const rest = all
+    .filter(({ number }) => number > request.number && number <= last)
+    .map((turn): UserTurn => (turn.kind === "request" ? { ...turn, kind: "follow-up" } : turn));
+  const followUps = rest.filter(isFollowUp);
+  if (followUps.length > MOST_FOLLOW_UPS)
+    throw new PericiaError(
+      "usage",
+      `A task takes ${MOST_FOLLOW_UPS} follow-ups at most.`,
+      "End it at an earlier message.",
+    );
+  return { ...exchangeOf([request, ...rest]), followUps, turns: [request, ...rest] };
+}
+
 export function loadsOf(turns: readonly UserTurn[], skill: Skill): UserTurn["loads"] {
   return turns.flatMap(({ loads }) => loads.filter((load) => isSkill(load.skill, skill)));
 }

@@ -14,7 +14,7 @@ import type { Suite } from "../suite/suite.ts";
 import { type HeldConversation, openConversation } from "./conversation.ts";
 import { asAssertion, correctionsOf } from "./corrections.ts";
 import { detailsOf } from "./details.ts";
-import { chooseExchange, type RequestExchange, triggerOf } from "./exchange.ts";
+import { chooseExchange, exchangeUpTo, type RequestExchange, triggerOf } from "./exchange.ts";
 import { mockFiles } from "./mocks.ts";
 import { findSkill, suiteOf } from "./skills.ts";
 import { type CapturedTask, filesAdding, type ScriptCheck } from "./suite-formats.ts";
@@ -30,6 +30,8 @@ export interface CaptureRequest {
   into: string;
   /** Which of the user's messages is the request, from 1. By default, the one that went wrong. */
   turn?: number;
+  /** The last of them that belongs to the task. By default, the last correction. */
+  lastTurn?: number;
   /** The task's name. By default it is made from the request. */
   name?: string;
   /** What a right result is. These take the place of the corrections that were found. */
@@ -67,7 +69,8 @@ export async function planCapture(
   const file = suite?.file ?? join(skill.dir, "eval.yaml");
   const source = await openConversation(request.log, machine);
   const outline = await outlineOf(source);
-  const exchange = chooseExchange(outline.turns, skill, request.turn);
+  const chosen = chooseExchange(outline.turns, skill, request.turn);
+  const exchange = request.lastTurn ? exchangeUpTo(chosen, outline.turns, request.lastTurn) : chosen;
   const details = await detailsOf(source, outline, exchange.turns, machine, skill.dir);
   const { scrubber, fixtures, steps, notices } = details;
   const query = withoutCommand(details.request, exchange.request);

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { VERSION } from "../base/version.ts";
 import { agentOperations } from "./agents.ts";
+import { captureOperations } from "./capturing.ts";
 import { commandOperations } from "./commands.ts";
 import { compareOperations } from "./comparing.ts";
 import { draftOperations } from "./drafting.ts";
@@ -16,7 +17,6 @@ import type { Reviewer } from "./review/reviewer.ts";
 import { runOperations } from "./runs.ts";
 import { skillFolderOperations } from "./skill-folder.ts";
 import { skillOperations } from "./skills.ts";
-import { suiteEdits } from "./suite-edits.ts";
 import { trashOperations } from "./trash.ts";
 
 /** All that the page can ask for, each at `POST /api/<name>`. */
@@ -31,7 +31,7 @@ export function createApi(project: Project, jobs: Jobs, playground: Playground, 
     ...trashOperations(project),
     ...agentOperations(project),
     ...playground.operations,
-    ...suiteEdits(project),
+    ...captureOperations(project, (id) => playground.read(id)),
     ...runOperations(project),
     ...compareOperations(project),
     ...commandOperations(project, jobs),

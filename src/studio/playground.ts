@@ -86,7 +86,7 @@ export class Playground {
     await Promise.all([...this.open.keys()].map((id) => this.end(id)));
   }
 
-  private read(id: string): StoredChat {
+  read(id: string): StoredChat {
     const current = this.open.get(id)?.current;
     if (current) return current;
     const chat = this.store.read(id);

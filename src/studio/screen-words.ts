@@ -1,6 +1,6 @@
 // The library's messages name the flags of the command line. On the page they name its fields and buttons.
 
-/** Keep these as the forms in web/results/start.tsx have them. */
+/** Keep these as the forms in web/results/start.tsx and web/playground/save-test.tsx have them. */
 const FIELDS: Record<string, string> = {
   agent: "Agent",
   model: "Model",
@@ -10,6 +10,8 @@ const FIELDS: Record<string, string> = {
   trials: "Trials",
   "max-trials": "Most trials",
   "max-cost": "Most to spend",
+  turn: "From",
+  expect: '"A right result"',
   rivals: '"Offer the other skills too"',
 };
 const FIELD = `--(${Object.keys(FIELDS).join("|")})(?![\\w-])`;

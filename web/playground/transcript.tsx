@@ -8,15 +8,16 @@ import { Badge } from "../ui/parts.tsx";
 import { Empty, Problem, Spinner } from "../ui/states.tsx";
 import { Wait } from "../ui/wait.tsx";
 import type { ChatView } from "./playground.tsx";
-import { SaveMessage } from "./save-message.tsx";
+import { SaveTest } from "./save-test.tsx";
 
 export function Transcript(props: { chat?: ChatView; onResend(message: string): void; children: ReactNode }) {
-  const { entries = [], isWorking, waiting, loaded } = props.chat ?? {};
+  const { id = "", entries = [], isWorking, waiting } = props.chat ?? {};
   const box = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
   useLayoutEffect(() => {
     if (isAtEnd.current) box.current?.scrollTo(0, box.current.scrollHeight);
   });
+  const asked = entries.flatMap(({ type }, i) => (type === "user" ? i : []));
   const unanswered = entries.at(-1)?.type === "failure" && entries.findLast((entry) => entry.type === "user");
   return (
     <div
@@ -38,7 +39,13 @@ export function Transcript(props: { chat?: ChatView; onResend(message: string): 
       ) : (
         <ol className="steps">
           {entries.map((entry, i) => (
-            <EntryStep key={i} entry={entry} skill={loaded?.[0]} isLive={isWorking && i === entries.length - 1} />
+            <EntryStep
+              key={i}
+              entry={entry}
+              chat={id}
+              turn={asked.indexOf(i) + 1}
+              isLive={isWorking && i === entries.length - 1}
+            />
           ))}
         </ol>
       )}
@@ -59,7 +66,7 @@ export function Transcript(props: { chat?: ChatView; onResend(message: string): 
   );
 }
 
-function EntryStep({ entry, skill, isLive }: { entry: ChatEntry; skill?: string; isLive?: boolean }) {
+function EntryStep({ entry, chat, turn, isLive }: { entry: ChatEntry; chat: string; turn: number; isLive?: boolean }) {
   const [isSaving, setSaving] = useState(false);
   const [savedIn, setSavedIn] = useState<string>();
   switch (entry.type) {
@@ -73,9 +80,7 @@ function EntryStep({ entry, skill, isLive }: { entry: ChatEntry; skill?: string;
           <p className="muted small" role="status">
             {savedIn && `Saved in ${savedIn}`}
           </p>
-          {isSaving && (
-            <SaveMessage message={entry.text} likely={skill} onSaved={setSavedIn} onClose={() => setSaving(false)} />
-          )}
+          {isSaving && <SaveTest chat={chat} turn={turn} onSaved={setSavedIn} onClose={() => setSaving(false)} />}
         </Step>
       );
     case "text":

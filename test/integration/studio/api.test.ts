@@ -78,14 +78,12 @@ test("a deleted skill comes back whole, never over another and never outside the
   expect((await ask("restoreSkill", { id: "0" })).message).toContain("is no place for");
 });
 
-test("an agent or a suite that would be damaged is left as it is", async () => {
+test("an agent that would be damaged is left as it is", async () => {
   const config = "# Ours\nagents:\n  clerk:\n    instructions: Changed by hand.\n";
   const dir = project(undefined, { "pericia.yaml": config });
   const { ask } = await openStudio(dir);
   const stale = await ask("saveAgent", { name: "clerk", agent: {}, was: { instructions: "As it was." } });
   expect([stale.message, read(dir, "pericia.yaml")]).toEqual([expect.stringContaining("has changed"), config]);
-  const twin = await ask("saveTask", { ...MAIN, name: "open", message: "Hi", check: "contains", expected: "x" });
-  expect([twin.message, read(dir, "vault/eval.yaml")]).toEqual([expect.stringContaining("open"), suiteText()]);
 });
 
 test("saving a file with mixed line ends changes only the lines that were edited", async () => {
@@ -96,17 +94,6 @@ test("saving a file with mixed line ends changes only the lines that were edited
   const { text, version } = await ask("file", place);
   await ask("saveFile", { ...place, version, text: text.replace("Ann", "Bea\n9,Cy") });
   expect(read(dir, "vault/rows.csv")).toBe(table("Bea\r\n9,Cy"));
-});
-
-test("saving a test leaves the suite's other values as they were typed", async () => {
-  const graders = ["007", "1e3", "0x1F", "+44", "12345678901234567890123"].map(
-    (text) => `      - { type: output, contains: ${text} } # exactly\n`,
-  );
-  const suite = `\uFEFFtasks:\n  - name: 01\n    instruction: Count.\n    graders:\n${graders.join("")}`;
-  const dir = project(undefined, { "vault/eval.yaml": suite });
-  const { ask } = await openStudio(dir);
-  await ask("saveTrigger", { ...MAIN, message: "Hi", shouldTrigger: true });
-  expect(read(dir, "vault/eval.yaml")).toBe(`${suite}triggers:\n  - query: Hi\n    should_trigger: true\n`);
 });
 
 test("saving an agent keeps its comments, and never changes another through an anchor", async () => {

@@ -54,16 +54,15 @@ test("add a skill, fix a finding, attach it, chat and see it load", async () => 
   await expectAccessible(page);
 
   await button(page, "Save as a test").click();
-  await dialog.getByLabel("Text", { exact: true }).fill("xyzzy");
+  await dialog.getByLabel("A right result").fill("It says xyzzy.");
+  await dialog.getByLabel("Trigger query").selectOption("yes");
+  await button(dialog, "Preview").click();
+  await button(dialog, "Save").waitFor();
   await expectAccessible(page);
   await button(dialog, "Save").click();
   await dialog.waitFor({ state: "detached" });
-  await button(page, "Save as a test").click();
-  await button(dialog, "Trigger query").click();
-  await button(dialog, "Save").click();
-  await dialog.waitFor({ state: "detached" });
   expect((await pericia(dir, ["eval", "--list", "--json"])).json).toMatchObject({
-    tasks: [{ name: "what-is-the-vault-s", graders: ["output"] }],
+    tasks: [{ name: "what-is-the-vault-s", graders: ["assertions"] }],
     triggers: [{ query: "What is the vault's password?", shouldTrigger: true }],
   });
   const { json } = await pericia(dir, ["run", "--as", "clerk", "--json", "Password?"], server.env.anthropic);
