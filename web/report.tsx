@@ -14,6 +14,17 @@ import { Empty } from "./ui/states.tsx";
 
 const { runs, version, library, neighbours = [] } = embedded<ReportData>();
 
+/** It breaks between words, and not at a flag's hyphens. */
+function Command({ text }: { text: string }) {
+  return (
+    <code className="command">
+      {[...text.matchAll(/\S+\s*/g)].map((word) => (
+        <span key={word.index}>{word[0]}</span>
+      ))}
+    </code>
+  );
+}
+
 function View({ route: [, id, , name, beside] }: { route: string[] }) {
   const run = runs.length === 1 ? runs[0] : runs.find(({ row }) => row.id === id);
   if (!run) {
@@ -25,7 +36,7 @@ function View({ route: [, id, , name, beside] }: { route: string[] }) {
           <LibraryTable
             skills={library.skills}
             linkOf={({ run }) => run && href("runs", run)}
-            next={({ action, command }) => action !== "keep" && <code>{command}</code>}
+            next={({ action, command }) => action !== "keep" && <Command text={command} />}
           />
         )}
         {runs.length > (library?.skills.length ?? 0) && (

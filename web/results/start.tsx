@@ -183,7 +183,7 @@ function Choices({ kind, skill, suites, agents, skillCount, model, preset }: Cho
             type="number"
             min={1}
             max={1000}
-            placeholder="As the suite says, or until it is clear"
+            placeholder="The suite's, or until it is clear"
             hint={kind === "eval" ? "A fixed number for each task and arm." : "A fixed number for each query."}
           />
         )}

@@ -31,16 +31,17 @@ export function ReviewPage() {
     );
     return (
       <>
-        {actions.length > 2 && (
-          <div className="actions">
+        <div className="actions">
+          {search.field}
+          {actions.length > 2 && (
             <Switch
               label="Action"
               options={actions.map((one) => [one, capital(one)])}
               value={wanted}
               onChange={setChosen}
             />
-          </div>
-        )}
+          )}
+        </div>
         {skills.length > 0 ? (
           <LibraryTable
             skills={skills.slice(0, most)}
@@ -70,9 +71,7 @@ export function ReviewPage() {
         about={
           query.data ? describeLibrary(query.data) : "Checking each skill. Many of them take a while the first time."
         }
-      >
-        {search.field}
-      </Head>
+      />
       {steps.view}
       <Loaded query={query}>{({ skills }) => table(skills)}</Loaded>
       <Deleted />
