@@ -1,4 +1,4 @@
-import { count } from "../../src/base/text.ts";
+import { count, someOf } from "../../src/base/text.ts";
 import { percent } from "../../src/report/numbers.ts";
 import { describeAgent } from "../../src/report/wording.ts";
 import type { Proportion } from "../../src/stats/proportion.ts";
@@ -77,7 +77,7 @@ export function TriggerPage({ id }: { id: string }) {
           </div>
           <Card
             title="The description that was tested"
-            hint={run.rivals.length > 0 && `Listed beside ${run.rivals.join(", ")}.`}
+            hint={run.rivals.length > 0 && `Listed beside ${someOf(run.rivals, 20)}.`}
           >
             {run.skills.map(({ name, description }) => (
               <p key={name} className="lines">

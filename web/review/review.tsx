@@ -10,13 +10,21 @@ import { LibraryTable } from "../run/library.tsx";
 import { Deleted, SkillsPage } from "../skills/list.tsx";
 import { capital, Head, Switch } from "../ui/parts.tsx";
 import { useSearch } from "../ui/search.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Empty, Loaded, Spinner } from "../ui/states.tsx";
 import { useSteps } from "./steps.tsx";
 
 const AT_ONCE = 100;
 
+/** Until a whole review has come, a quicker one is shown. */
+let isAudited = false;
+
 export function ReviewPage() {
-  const query = useQuery("review", {});
+  const first = useQuery("reviewWithoutAudit", isAudited ? null : {}, { revalidateOnFocus: false });
+  const onSuccess = () => {
+    isAudited = true;
+  };
+  const full = useQuery("review", isAudited || first.data ? {} : null, { onSuccess });
+  const query = full.data ? full : { data: first.data, error: first.error ?? full.error };
   const search = useSearch("Search skills");
   const steps = useSteps();
   const [chosen, setChosen] = useState("all");
@@ -42,6 +50,11 @@ export function ReviewPage() {
             />
           )}
         </div>
+        {!full.data && !full.error && (
+          <p className="muted small" role="status">
+            <Spinner /> Auditing the skills.
+          </p>
+        )}
         {skills.length > 0 ? (
           <LibraryTable
             skills={skills.slice(0, most)}

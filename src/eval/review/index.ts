@@ -36,6 +36,8 @@ interface ReviewContext {
   lintCache?: LintCache;
   /** The store of a request that names none. It need not exist yet. */
   defaultStore?: string;
+  /** Leaves out the audits that are not cached, which take most of a first review's time and change no advice. */
+  skipAudit?: boolean;
 }
 
 /** What is slow to find out about a skill. */
@@ -44,7 +46,7 @@ interface SkillRecord extends SkillHistory, Pick<SkillEvidence, "suite">, Pick<S
 /** Says what to do with each skill of a folder, from the stored runs. It spends nothing, and runs nothing. */
 export async function reviewLibrary(
   request: ReviewRequest,
-  { cwd, env, lintCache, defaultStore }: ReviewContext,
+  { cwd, env, lintCache, defaultStore, skipAudit }: ReviewContext,
 ): Promise<LibraryReview> {
   const surveyed = await surveyLibrary(request.path ?? ".", cwd, lintCache);
   const folder = realPathOf(resolve(cwd, request.path ?? "."));
@@ -52,7 +54,7 @@ export async function reviewLibrary(
   const store = Store.existing(location);
   if (!store && request.store !== undefined)
     throw new PericiaError("usage", `There is no run in ${location.dir}.`, "Check the path, or leave --store out.");
-  const records = await recordsOf(surveyed, { folder, cwd, env }, store).finally(() => store?.close());
+  const records = await recordsOf(surveyed, { folder, cwd, env, skipAudit }, store).finally(() => store?.close());
 
   const usage = request.usage
     ? (await (await import("../../doctor/index.ts")).diagnose({ cwd, env, usage: true })).usage
@@ -70,7 +72,7 @@ export async function reviewLibrary(
 
 async function recordsOf(
   surveyed: readonly SurveyedSkill[],
-  { folder, cwd, env }: { folder: string; cwd: string; env: Environment },
+  { folder, cwd, env, skipAudit }: ReviewContext & { folder: string },
   store: Store | undefined,
 ): Promise<Map<SurveyedSkill, SkillRecord>> {
   const cache = new ReviewCache<SkillRecord>(folder, env);
@@ -103,11 +105,11 @@ async function recordsOf(
           ? `Its suite cannot be read: ${oneLine(error.message)}`
           : undefined;
       const suite = { tasks: total(suites.map(({ tasks }) => tasks.length)), hasQueries: hasQueries(suites), fault };
-      return { value: { ...history, audit: await auditStateOf(dir), suite }, watched };
+      return { value: { ...history, audit: skipAudit ? null : await auditStateOf(dir), suite }, watched };
     });
     records.set(one, record);
   }
-  cache.save();
+  if (!skipAudit) cache.save();
   return records;
 }
 

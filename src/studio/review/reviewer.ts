@@ -20,13 +20,15 @@ export class Reviewer {
 
   readonly operations = {
     review: operation({}, () => {
-      this.next ??= this.last.then(() => {
+      this.next ??= this.inTurn(() => {
         this.next = undefined;
-        return this.ask();
+        return this.ask(false);
       });
-      this.last = this.next.catch(() => undefined);
       return this.next;
     }),
+
+    /** The same advice, sooner, for the page to show until the audits are done. */
+    reviewWithoutAudit: operation({}, () => this.inTurn(() => this.ask(true))),
   };
 
   async close(): Promise<void> {
@@ -34,7 +36,13 @@ export class Reviewer {
     await this.worker?.terminate();
   }
 
-  private async ask(): Promise<{ skills: ReviewRow[] }> {
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.last.then(work);
+    this.last = result.catch(() => undefined);
+    return result;
+  }
+
+  private async ask(skipAudit: boolean): Promise<{ skills: ReviewRow[] }> {
     const { signal } = this.closing;
     signal.throwIfAborted();
     // A thread cannot start with some of the flags of the program, such as --input-type.
@@ -45,7 +53,7 @@ export class Reviewer {
         this.worker = undefined;
       },
     );
-    this.worker.postMessage(null);
+    this.worker.postMessage(skipAudit);
     const answer: ReviewAnswer = (await once(this.worker, "message", { signal }))[0];
     if ("skills" in answer) return answer;
     const { message, next } = answer.failure;

@@ -30,11 +30,11 @@ function openedBy(step: NextStep): string | undefined {
   return project.reading((store) => store.headers({ kind: "eval" }).find((run) => measuredIn(run, dir))?.id);
 }
 
-async function review(): Promise<ReviewRow[]> {
+async function review(skipAudit: boolean): Promise<ReviewRow[]> {
   const shown = new Set(project.survey().skills.map(({ id }) => id));
   if (shown.size === 0) return [];
   const { root: cwd, env, location } = project;
-  const { skills } = await reviewLibrary({}, { cwd, env, lintCache, defaultStore: location.dir });
+  const { skills } = await reviewLibrary({}, { cwd, env, lintCache, skipAudit, defaultStore: location.dir });
   return skills
     .filter(({ dir }) => shown.has(dir))
     .map((skill) => {
@@ -43,8 +43,8 @@ async function review(): Promise<ReviewRow[]> {
     });
 }
 
-parentPort?.on("message", async () => {
-  const answer: ReviewAnswer = await review().then(
+parentPort?.on("message", async (skipAudit: boolean) => {
+  const answer: ReviewAnswer = await review(skipAudit).then(
     (skills) => ({ skills }),
     (error: unknown) => ({ failure: failureFrom(error), isRefusal: error instanceof PericiaError }),
   );

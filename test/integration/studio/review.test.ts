@@ -22,6 +22,7 @@ test("the home page reviews the library, and each next step is something to pres
   await shows(page, "5 skills: 1 to fix, 1 to retire, 3 to measure.");
   expect(await page.locator("main").innerText()).not.toMatch(/pericia |rm -r/);
   expect(await link(page, "Open the skill: torn").getAttribute("href")).toBe("#/skills/skills%2Ftorn");
+  await page.getByRole("columnheader", { name: "Audit" }).waitFor();
   await expectAccessible(page);
 
   await button(page, "Delete: fold-copy").click();
