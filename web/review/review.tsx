@@ -1,13 +1,13 @@
 // The home page: what to do with each skill, worst first.
 import { SearchX } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { describeLibrary } from "../../src/report/library-wording.ts";
 import { whole } from "../../src/report/numbers.ts";
 import type { ReviewRow } from "../../src/studio/review/worker.ts";
 import { useQuery } from "../api.ts";
 import { href } from "../route.ts";
 import { LibraryTable } from "../run/library.tsx";
-import { Deleted, SkillsPage } from "../skills/list.tsx";
+import { Deleted } from "../skills/list.tsx";
 import { capital, Head, Switch } from "../ui/parts.tsx";
 import { useSearch } from "../ui/search.tsx";
 import { Empty, Loaded, Spinner } from "../ui/states.tsx";
@@ -29,7 +29,12 @@ export function ReviewPage() {
   const steps = useSteps();
   const [chosen, setChosen] = useState("all");
   const [most, setMost] = useState(AT_ONCE);
-  if (query.data?.skills.length === 0) return <SkillsPage />;
+  // With nothing to review, the place to be is where skills are added.
+  const isEmpty = full.data?.skills.length === 0 && !full.isValidating;
+  useEffect(() => {
+    if (isEmpty) location.replace(href("skills"));
+  }, [isEmpty]);
+  if (query.data?.skills.length === 0) return <Loaded query={{ error: full.error }}>{() => null}</Loaded>;
 
   function table(all: ReviewRow[]) {
     const actions = ["all", ...new Set(all.map(({ action }) => action))];
