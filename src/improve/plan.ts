@@ -88,7 +88,7 @@ export async function planImprovement(
   }
   if (goal === "description" && split.confirm.length < FEWEST_QUERIES)
     manifest.notices.push(
-      `It takes ${FEWEST_QUERIES} queries to confirm a description, and ${split.confirm.length} would. Write more.`,
+      `It takes ${FEWEST_QUERIES} queries to confirm a description, and there are ${split.confirm.length} to confirm on. Write more.`,
     );
   const searched = goal === "reward" ? suite.tasks.filter(({ name }) => split.search.includes(name)) : [];
   const corrections = searched.flatMap((task) => correctionsOf(task).map((text) => ({ task: task.name, text })));

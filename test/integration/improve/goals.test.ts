@@ -51,7 +51,7 @@ test("--description confirms a better description on held-out queries, and chang
   const skill = (description) =>
     `---\nname: vault # ours\n${description}\n\n# Terms\nlicense: MIT\n---\n\nThe password is xyzzy.\n`;
   const queries = (word, should) =>
-    ["north", "south", "east", "west", "red", "blue", "big", "small", "old", "new"].map((way) => ({
+    ["north", "south", "east", "west", "red", "blue", "big", "small"].map((way) => ({
       query: `Please open the ${word} by the ${way} door`,
       should_trigger: should,
     }));
@@ -81,5 +81,5 @@ test("--description confirms a better description on held-out queries, and chang
   expect(json.confirmation).toMatchObject({ isHeldOut: true, original: 0, winner: 1 });
   expect(skillIn(dir)).toBe(skill('description: "Opens things. Use when: a safe is shut."'));
   const prompt = server.requests.find(({ body }) => body.model === "p").text;
-  expect(json.confirmation.tasks.map(({ name }) => prompt.includes(name.slice(6)))).toEqual(Array(8).fill(false));
+  expect(json.confirmation.tasks.map(({ name }) => prompt.includes(name.slice(6)))).toEqual(Array(6).fill(false));
 });

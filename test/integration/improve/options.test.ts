@@ -85,7 +85,9 @@ test("--description wins queries from a rival, stops at a cap, and resumes from 
 
   const resume = ["improve", "--resume", "--store", "../store", "--max-tokens", "99999", "--json"];
   const { json } = await pericia(join(dir, "vault"), resume, env);
-  expect([json.outcome, json.winner]).toEqual(["improved", "c2"]);
+  // One query of two was won, which no number of repeats makes proof.
+  expect([json.outcome, json.winner, json.lift.estimate]).toEqual(["unproven", "c2", 0.5]);
+  expect(json.notices.join()).toContain("It takes 5 queries to confirm");
   expect(json.versions[1].rejected).toContain("cannot be seen");
   expect(server.requests.find(({ body }) => body.model === "p").text).toContain("The agent loaded safe.");
 });
