@@ -20,10 +20,14 @@ const shape = {
 
 const jobOf = (id: string) => `draft ${id}`;
 
-function describe({ model, tasks, queries, cost }: Drafted): string {
+function describe({ model, tasks, queries, ungranted, cost }: Drafted): string {
   if (!model) return "A template was written as eval.yaml, for you to fill in.";
   const drafted = `${count(tasks.length, "task")} and ${count(queries, "trigger query", "trigger queries")}`;
-  return `${model} drafted ${drafted}${cost === null ? "" : `, for ${dollars(cost)}`}. Read each before you trust its score.`;
+  const unchecked =
+    ungranted.length > 0
+      ? ` They were not validated, since their setup needs ${ungranted.join(", ")}, which this studio may not reach.`
+      : "";
+  return `${model} drafted ${drafted}${cost === null ? "" : `, for ${dollars(cost)}`}.${unchecked} Read each before you trust its score.`;
 }
 
 export function draftOperations(project: Project, jobs: Jobs) {
