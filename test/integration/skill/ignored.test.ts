@@ -140,7 +140,7 @@ test("an ignored file reaches no zip, upload, site, tool or drafter, although SK
   const site = await buildSite(".", { cwd });
   expect(site.skills[0].leftOut).toEqual(packed.leftOut);
   expect(JSON.stringify(filesIn(site.out))).not.toContain("walrus");
-  const { excerpts } = await skillMaterial(readSkill(join(cwd, "mail")), new AbortController().signal);
+  const { excerpts } = await skillMaterial([readSkill(join(cwd, "mail"))], new AbortController().signal);
   expect(excerpts.map(({ path }) => path)).toEqual(["SKILL.md"]);
 
   const heard = [];
