@@ -76,6 +76,8 @@ export class Database {
 
   close(): void {
     this.isClosed = true;
+    // The file stays open for as long as a statement is held.
+    this.statements.clear();
     this.db.close();
     this.onClose?.();
   }

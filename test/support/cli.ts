@@ -102,7 +102,7 @@ export async function pericia(cwd: string, args: string[], env: Record<string, s
   [code] = await Promise.race([Promise.all(codes), once(child, "close")]);
   child.removeAllListeners("close").removeAllListeners("error");
   if (child.exitCode === null && child.signalCode === null) idle.add(child);
-  return outcome(code, seen);
+  return Object.assign(outcome(code, seen), { pid: child.pid });
 }
 
 export function git(cwd: string, ...args: string[]) {

@@ -21,6 +21,14 @@ test("commands in a warm process end as they do in new ones, in turn or at once"
   expect((await Promise.all(commands.map(([cwd, args]) => pericia(cwd, args)))).map(seen)).toEqual(cold);
 });
 
+test.skipIf(process.env.PERICIA_TEST_COLD)(
+  "an evaluation leaves no file open, so its process serves the next",
+  async () => {
+    const run = () => pericia(project(), evalArgs("true", "--trials", "1"));
+    expect((await run()).pid).toBe((await run()).pid);
+  },
+);
+
 test("a command sees neither an earlier command's variables nor the test runner's", async () => {
   const dir = project([task({ graders: [{ type: "output", contains: "plugh" }] })]);
   const passing = (name, env = {}) =>

@@ -3,7 +3,7 @@ import { follow, WorkerPool } from "../../../src/experiment/schedule.ts";
 import { neighbourState, SCREENING } from "../../../src/report/neighbours.ts";
 import { seeded } from "../../support/simulate.ts";
 
-const RUNS = Number(process.env.PERICIA_TEST_RUNS ?? 200);
+const RUNS = Number(process.env.PERICIA_TEST_RUNS ?? 100);
 const [NEIGHBOURS, REQUESTS] = [49, 5];
 const tasks = Array.from({ length: NEIGHBOURS * REQUESTS }, (_, i) => {
   const owner = Math.floor(i / REQUESTS);

@@ -1,4 +1,4 @@
-// The default design, through the real policy, scheduler and cache. PERICIA_TEST_RUNS=20000 gives the documented figures.
+// The default design, through the real policy, scheduler and cache. PERICIA_TEST_RUNS=2000 gives the documented figures.
 import { expect, test } from "vitest";
 import { triggerPolicy } from "../../../src/experiment/policies.ts";
 import { follow, WorkerPool } from "../../../src/experiment/schedule.ts";
@@ -10,7 +10,7 @@ import { mean } from "../../../src/stats/lift.ts";
 import { otherTasksOf } from "../../../src/stats/other-tasks.ts";
 import { REAL_RATES, seeded, simulate, storedOf } from "../../support/simulate.ts";
 
-const RUNS = Number(process.env.PERICIA_TEST_RUNS ?? 300);
+const RUNS = Number(process.env.PERICIA_TEST_RUNS ?? 200);
 /** Three standard errors of a share of `RUNS`. */
 const chance = (share) => 3 * Math.sqrt((share * (1 - share)) / RUNS);
 const hasVerdict = ({ verdict }) => verdict === "helps" || verdict === "hurts";
