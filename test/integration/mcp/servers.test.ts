@@ -64,7 +64,9 @@ describe("a local server", () => {
     ["chatter", "flooded"],
   ])("that is %s is an error that names it, and leaves no process", async (fault, words) => {
     const mark = `mark-${crypto.randomUUID()}`;
-    const dir = project([expecting("Soria", { timeout: 4 })], CRM, { mcp: local(fault, mark) });
+    // Only silence is meant to run out of time.
+    const timeout = words.includes("did not answer") ? 4 : 100;
+    const dir = project([expecting("Soria", { timeout })], CRM, { mcp: local(fault, mark) });
     const { code, json } = await run(dir, [lookup("Ada")], ["--trials=1", "--no-baseline"]);
     const message = expect.stringContaining(`The MCP server "crm" ${words}`);
     expect([code, json.trials]).toMatchObject([3, [{ reward: null, error: { source: "mcp", message } }]]);
