@@ -4,6 +4,15 @@ import { evalArgs, project, rewards, skillText, task } from "../../support/proje
 
 const seen = ({ code, stdout, stderr }) => ({ code, stdout, stderr });
 
+// It comes first, while there is only one warm process.
+test.skipIf(process.env.PERICIA_TEST_COLD)(
+  "an evaluation leaves no file open, so its process serves the next",
+  async () => {
+    const run = () => pericia(project(), evalArgs("true", "--trials", "1"));
+    expect((await run()).pid).toBe((await run()).pid);
+  },
+);
+
 test("commands in a warm process end as they do in new ones, in turn or at once", async () => {
   const [sound, broken] = [project(), folder({ "café/SKILL.md": skillText("See [it](none.md).", "Café") })];
   const commands = [
@@ -20,14 +29,6 @@ test("commands in a warm process end as they do in new ones, in turn or at once"
   expect(cold.map(({ code }) => code)).toEqual([1, 0, 2, 0]);
   expect((await Promise.all(commands.map(([cwd, args]) => pericia(cwd, args)))).map(seen)).toEqual(cold);
 });
-
-test.skipIf(process.env.PERICIA_TEST_COLD)(
-  "an evaluation leaves no file open, so its process serves the next",
-  async () => {
-    const run = () => pericia(project(), evalArgs("true", "--trials", "1"));
-    expect((await run()).pid).toBe((await run()).pid);
-  },
-);
 
 test("a command sees neither an earlier command's variables nor the test runner's", async () => {
   const dir = project([task({ graders: [{ type: "output", contains: "plugh" }] })]);
