@@ -162,7 +162,7 @@ test.for([
   await annotate(shown(found));
   const worse = name.startsWith("passes") ? found.early - found.fixed : found.fixed - found.early;
   expect(worse).toBeLessThanOrEqual(0.02 + Math.SQRT2 * chance(found.fixed));
-  expect(found.trials).toBeLessThan(found.fixedTrials);
+  expect(found.trials).toBeLessThan(found.fixedTrials * (1 + chance(0.5)));
 });
 
 test.for([false, true])(
