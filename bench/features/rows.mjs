@@ -237,8 +237,9 @@ export const ROWS = [
         return JSON.stringify(turn).includes("Done after 3.") && size;
       }),
       studio: studio(async (ask, { size }) => {
-        const { id } = await ask("openChat", { model: "compatible/m" });
-        return JSON.stringify(await ask("send", { chat: id, message: "3-steps" })).includes("Done after 3.") && size;
+        const id = await ask("send", { message: "3-steps", model: "compatible/m" });
+        for (let waits = 0; waits < 600; waits++, await sleep(100))
+          if (JSON.stringify(await ask("chat", { id })).includes("Done after 3.")) return size;
       }),
     },
   ],
