@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { asObject } from "../gateway/json.ts";
-import { groupBy } from "../report/cells.ts";
+import { firstOfEach, groupBy } from "../report/cells.ts";
 import { RECORDINGS, recordingFiles, recordingIsOf, TOOL_LIST } from "../suite/mocks.ts";
 import { asToolName } from "../suite/server-spec.ts";
 import type { Suite } from "../suite/suite.ts";
@@ -31,9 +31,7 @@ export function mockFiles(calls: readonly ToolEvent[], folder: string, suite: Su
     const tools = [...groupBy(own, (call) => call.tool ?? "")];
     for (const [tool, made] of tools) {
       const isNew = !existsSync(join(folder, server, `${tool}.md`));
-      const firsts = [...groupBy(made, ({ input }) => JSON.stringify(input)).values()].flatMap((same) =>
-        same.slice(0, 1),
-      );
+      const firsts = firstOfEach(made, ({ input }) => JSON.stringify(input));
       if (!isNew && !earlier.some((name) => recordingIsOf(name, tool)))
         notices.push(`The suite's own mock of ${tool} is kept as it is.`);
       else for (const [path, text] of recordingFiles(server, tool, firsts, isNew)) files.set(path, text);

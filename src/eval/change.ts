@@ -156,9 +156,10 @@ export class BranchChange {
   }
 
   private earlier(): Suite[] {
+    if (this.pastSuites) return this.pastSuites;
     const root = this.copy();
     const dir = folderAt(relative(this.repository.root, this.dir) || ".", root);
-    this.pastSuites ??= dir ? suitesBelow(dir, root, root).suites : [];
+    this.pastSuites = dir ? suitesBelow(dir, root, root).suites : [];
     return this.pastSuites;
   }
 }

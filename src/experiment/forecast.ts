@@ -78,6 +78,7 @@ export class Forecast {
       range: trialsToRun(runner, done, earlier.length > 0 ? earlier : runner.trials),
       each: earlier.length > 0 ? trialCostOf(earlier) : usual,
     }));
+    if (parts.every(({ range }) => range.most === 0)) return;
     const parallel = Math.min(...this.runs.map(({ runner }) => runner.plan.parallel));
     const [least, likely, most] = SCENARIOS.map((name) =>
       describeCost(
@@ -85,7 +86,6 @@ export class Forecast {
         parallel,
       ),
     );
-    if (parts.every(({ range }) => range.most === 0)) return;
     const isGated = this.runs.some(({ runner: { plan } }) => hasGate(plan.manifest));
     const lines =
       least === most ? [` about ${likely}.`] : [`\n  least:  ${least}`, `\n  likely: ${likely}`, `\n  most:   ${most}`];
