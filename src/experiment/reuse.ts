@@ -6,10 +6,11 @@ import { total } from "../stats/lift.ts";
 import { decideReuse } from "../stats/reuse.ts";
 import type { Design, Run } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
-import type { Slot, TrialSummary } from "../trial/record.ts";
+import type { Slot, TrialRecord, TrialSummary } from "../trial/record.ts";
 import type { Plan } from "./experiment.ts";
 
-const KEPT_MS = 7 * 24 * 3600_000;
+/** How long a stored trial may stand in for a fresh one. */
+export const REUSABLE_MS = 7 * 24 * 3600_000;
 
 type Reusable = Outcome & Partial<Pick<TrialSummary, "modelVersion" | "reusedFrom">>;
 
@@ -92,9 +93,14 @@ export function storedBaseline(plan: Plan, run: Run, store: Store, task: string)
   const key = plan.manifest.settings.fresh ? null : reuseKey(plan, { task, arm: "baseline" });
   // A resumed run that has begun to reuse a task's trials finishes it itself, or it might take one twice.
   if (!key || run.trials.some((trial) => trial.task === task && trial.reusedFrom)) return [];
-  const stored = store.reusable(key, new Date(Date.now() - KEPT_MS), run.id);
+  const stored = store.reusable(key, new Date(Date.now() - REUSABLE_MS), run.id);
   // What was missing may have been installed since. Dropping only those trials would keep the luckier ones.
   return stored.some((trial) => trial.status !== "passed" && trial.missing.length > 0) ? [] : stored;
+}
+
+/** A trial of the run `source` in a slot of another, which does not pay for its judge again. */
+export function reusedIn(slot: Slot, record: TrialRecord, source: string): TrialRecord {
+  return { ...record, confirmation: undefined, ...slot, reusedFrom: source, judgeUsage: null, judgeCost: null };
 }
 
 /**

@@ -13,7 +13,7 @@ import { type Plan, specOf } from "./experiment.ts";
 import type { Policy } from "./policies.ts";
 import { obstacleToRegrading, replayOf } from "./regrade.ts";
 import type { ResourcePool } from "./resources.ts";
-import { BaselineCache, reuseKey, storedBaseline } from "./reuse.ts";
+import { BaselineCache, reusedIn, reuseKey, storedBaseline } from "./reuse.ts";
 import { follow, type Schedule, WorkerPool } from "./schedule.ts";
 
 /** What the runs of one command share. */
@@ -147,7 +147,7 @@ export class Runner<Kind extends RunKind = RunKind> {
       );
     for (const [slot, source] of filled) {
       const record = store.trial(source.run, source);
-      if (record) this.save({ ...record, ...slot, reusedFrom: source.run, judgeUsage: null, judgeCost: null });
+      if (record) this.save(reusedIn(slot, record, source.run));
     }
   }
 

@@ -4,6 +4,7 @@ import { PericiaError } from "../base/error.ts";
 import { abridge, oneLine } from "../base/text.ts";
 import { jsonIn, mendedJsonIn } from "../graders/grader.ts";
 import { callModel } from "../models/call.ts";
+import { stallLimit } from "../models/failure.ts";
 import type { Model } from "../models/open.ts";
 import { wordsOf } from "../runtime/search/terms.ts";
 import { withLf } from "../skill/parse.ts";
@@ -12,7 +13,7 @@ import type { Usage } from "../trial/trajectory.ts";
 import { type BriefingSources, briefing } from "./briefing.ts";
 
 const ATTEMPTS = 3;
-const TIME = { budgetMs: 600_000, stallMs: 180_000 };
+const TIME = { budgetMs: 600_000, stallMs: stallLimit(Infinity) };
 const LONGEST_QUOTED = 8000;
 const SMALLEST_SCALE = 1 / 8;
 

@@ -1,5 +1,6 @@
 // A search begins by finding the skill's failures, which an earlier run may have paid for. No stored trial ever confirms.
 import { isDeepStrictEqual } from "node:util";
+import { REUSABLE_MS, reusedIn } from "../experiment/reuse.ts";
 import type { CommonManifest, TaskManifest } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
 import type { TrialRecord } from "../trial/record.ts";
@@ -8,14 +9,13 @@ import { ORIGINAL } from "./progress.ts";
 import { firstSweeps } from "./search.ts";
 
 const MOST_RUNS = 20;
-const KEPT_MS = 7 * 24 * 3600_000;
 
 /** Recent trials of the same skill, task, agent and graders, as the original's first. None, unless some fell short. */
 export function storedStart({ manifest, state }: ImprovementPlan, store: Store): TrialRecord[] {
   const kind = manifest.goal === "description" ? "triggers" : "eval";
   const runs = store
     .headers({ kind, suite: manifest.suite.file, limit: MOST_RUNS })
-    .filter(({ id, startedAt }) => store.isNative(id) && Date.now() - Date.parse(startedAt) < KEPT_MS)
+    .filter(({ id, startedAt }) => store.isNative(id) && Date.now() - Date.parse(startedAt) < REUSABLE_MS)
     .filter((run) => isDeepStrictEqual(skillsOf(run.manifest), skillsOf(manifest)))
     .map((run) => store.withTrials(run));
   const records = manifest.tasks
@@ -32,17 +32,7 @@ export function storedStart({ manifest, state }: ImprovementPlan, store: Store):
       const failure = scored.filter(({ one }) => one.reward !== 1).slice(0, 1);
       return [...new Set([...failure, ...scored])].slice(0, firstSweeps(state.split)).flatMap(({ id, one }, index) => {
         const record = store.trial(id, one);
-        return record
-          ? {
-              ...record,
-              arm: ORIGINAL,
-              index,
-              confirmation: undefined,
-              reusedFrom: id,
-              judgeUsage: null,
-              judgeCost: null,
-            }
-          : [];
+        return record ? reusedIn({ task: task.name, arm: ORIGINAL, index }, record, id) : [];
       });
     });
   return records.some(({ reward }) => reward !== 1) ? records : [];

@@ -9,6 +9,7 @@ import { trialVariables } from "../../experiment/plan/variables.ts";
 import { ResourcePool } from "../../experiment/resources.ts";
 import { callModel } from "../../models/call.ts";
 import { modelFromCredentials, modelId, parseModel } from "../../models/choose.ts";
+import { stallLimit } from "../../models/failure.ts";
 import type { Model } from "../../models/open.ts";
 import { Bill } from "../../models/prices.ts";
 import { type Credentials, HOSTED, hasCredential, providerKeys } from "../../models/providers.ts";
@@ -20,7 +21,8 @@ import { type DraftPurpose, KeptDraft } from "./kept.ts";
 
 /** The first draft, and three repairs. */
 const ROUNDS = 4;
-const TIME = { budgetMs: 900_000, stallMs: 180_000 };
+/** A model on a CPU says nothing while it reads a long prompt. */
+const TIME = { budgetMs: 900_000, stallMs: stallLimit(Infinity) };
 export const NO_AUTHOR = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or pass --model.";
 
 export interface AuthorRequest {
@@ -133,13 +135,14 @@ export class Author {
     for (let round = earlier ? 0 : 1; ; round++) {
       const reply = round === 0 ? { text: earlier, cutShort: false } : await this.ask(system, messages);
       const before = asReply(files);
-      const faults = accept(filesIn(reply.text, main), files, commission);
+      const sent = filesIn(reply.text, main);
+      const faults = accept(sent, files, commission);
       if (files.size > 0) {
         kept.save(files, purpose);
         faults.push(...(await commission.faultsOf(files).catch(faultsInError)));
       }
       if (faults.length === 0) return files;
-      if (reply.cutShort) faults.push("The reply was cut off. Send the files that are missing.");
+      if (reply.cutShort) faults.push("The reply was cut off. Send each file once, and keep it short.");
       const list = (most: number) => faults.map((fault) => `- ${oneLine(fault, most)}`).join("\n");
       // A model that answers a list of faults with the same draft would only do so again.
       const isStuck = round > 1 && before === asReply(files) && list(2000) === lastFaults;
@@ -150,8 +153,10 @@ export class Author {
       lastFaults = list(2000);
       notice(`The draft has ${count(faults.length, "fault")}, and goes back for repair:\n${list(150)}`);
       const request = `The draft has these faults:\n${lastFaults}\n\nSend again, in full, only the files that change, each between "=== FILE: its/path ===" and "=== END ===". One with no text is taken back.`;
+      // A reply that was cut off has often gone round in a loop, which the model would take up again.
+      const said = reply.cutShort ? asReply(sent) : reply.text;
       messages.push(
-        { role: "assistant", content: redact(reply.text) || "(nothing)" },
+        { role: "assistant", content: redact(said) || "(nothing)" },
         { role: "user", content: redact(request) },
       );
     }

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { messageOf, PericiaError } from "../../base/error.ts";
+import { isFolder } from "../../base/paths.ts";
 import { count } from "../../base/text.ts";
 import { projectRoot } from "../../capture/conversation.ts";
 import { suiteOf } from "../../capture/skills.ts";
@@ -74,8 +75,7 @@ export async function initSuite(request: InitRequest, context: Context): Promise
 /** Whether `path` is a folder of skills, and no skill itself. */
 export function holdsSkills(path: string, cwd: string): boolean {
   const dir = resolve(cwd, path);
-  const isFolder = statSync(dir, { throwIfNoEntry: false })?.isDirectory() ?? false;
-  return isFolder && !findSkillFile(dir) && discoverSkills([dir]).skills.length > 0;
+  return isFolder(dir) && !findSkillFile(dir) && discoverSkills([dir]).skills.length > 0;
 }
 
 /** `initSuite` for each skill below a folder that it applies to. One that fails does not stop the others. */
@@ -168,7 +168,7 @@ export function skillAt(path: string, cwd: string): Skill {
     throw new PericiaError("usage", `${path} does not exist.`, next);
   }
   const isMain = isSkillFile(basename(full));
-  if (!isMain && !statSync(full).isDirectory())
+  if (!isMain && !isFolder(full))
     throw new PericiaError("usage", `${path} is not a skill.`, "Name the folder that holds SKILL.md.");
   return readSkill(realpathSync.native(isMain ? dirname(full) : full));
 }

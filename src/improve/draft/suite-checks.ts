@@ -32,7 +32,7 @@ export function queriesOf(tasks: number): number {
   return Math.min(2 * FEWEST_QUERIES, Math.max(FEWEST_QUERIES, tasks));
 }
 
-export function readingFaults(suite: Suite, skill: Skill, brief: SuiteBrief): string[] {
+export function taskFaults(suite: Suite, skill: Skill, brief: SuiteBrief): string[] {
   const { tasks, triggers } = suite;
   const { tasks: wanted, present } = brief;
   const heldOut = tasks.filter((task) => task.holdout).length;
@@ -57,7 +57,6 @@ export function readingFaults(suite: Suite, skill: Skill, brief: SuiteBrief): st
     isTranslated(prose.join(" "), skill) && "Write the instructions and queries in the skill's own language.",
     ...tasks.map((task) => giveaway(task, skill)),
     ...setupFaults(tasks, brief),
-    ...(present ? [] : triggerFaults(suite, skill)),
   ].filter((fault) => typeof fault === "string");
 }
 
@@ -104,7 +103,7 @@ function giveaway({ name, prompt, graders }: SuiteTask, skill: Skill): string | 
   return `The graders of "${name}" check only what its instruction says. Check something that the skill alone supplies.`;
 }
 
-function triggerFaults({ triggers }: Suite, { name, description }: Skill): (string | false)[] {
+export function triggerFaults({ triggers }: Suite, { name, description }: Skill): string[] {
   const negatives = triggers.filter((one) => !one.shouldTrigger);
   const own = termsIn(`${name} ${description}`);
   const near = negatives.filter(({ query }) => [...termsIn(query)].some((t) => own.has(t) && !STOCK_TERMS.has(t)));
@@ -113,7 +112,8 @@ function triggerFaults({ triggers }: Suite, { name, description }: Skill): (stri
       `There are ${triggers.length - negatives.length} queries with should_trigger: true and ${negatives.length} with false. Write at least ${FEWEST_QUERIES} different ones of each.`,
     near.length < negatives.length / 2 &&
       "Most queries that should not load the skill share no word with its description. Make them near misses.",
-  ];
+    triggers.some(({ query }) => /^<.*>$/.test(query)) && "Write a real request in place of each query in <brackets>.",
+  ].filter((fault) => typeof fault === "string");
 }
 
 function termsIn(text: string): Set<string> {

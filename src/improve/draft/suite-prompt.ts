@@ -23,7 +23,7 @@ ${EXACT_GRADERS}
 
 A task that needs input files has workspace: [{ src: evals/files/NAME, dest: NAME }]. Send every file that eval.yaml names, and no other.
 
-Trigger queries that should load the skill vary in wording and tone. Those that should not are near misses: they share words with its description, and need something else.
+Trigger queries that should load the skill vary in wording and tone. Those that should not are near misses: they share words with its description, and need another kind of job. The same job with other names or figures should load it.
 
 This example is for another skill, about late invoices:
 
@@ -39,8 +39,14 @@ tasks:
     solution: solutions/very-late-fee.sh
     graders: [{ type: output, contains: "37.00" }]
 triggers:
-  - { query: "<a request that needs the skill>", should_trigger: true }
-  - { query: "<a near miss>", should_trigger: false }
+  - { query: "<a plain request for what the skill does>", should_trigger: true }
+  - { query: "<a short and casual one>", should_trigger: true }
+  - { query: "<one in other words than its description>", should_trigger: true }
+  - { query: "<one that first says why it is needed>", should_trigger: true }
+  - { query: "<a request to write a poem or a letter on its subject>", should_trigger: false }
+  - { query: "<a question on the history or meaning of its subject>", should_trigger: false }
+  - { query: "<a request to buy, book or repair something that it names>", should_trigger: false }
+  - { query: "<a word of its description in another sense>", should_trigger: false }
 === END ===
 === FILE: solutions/late-fee.sh ===
 #!/bin/bash

@@ -20,7 +20,7 @@ import type { DraftPurpose, KeptDraft } from "./kept.ts";
 import { type Excerpt, skillMaterial } from "./material.ts";
 import { packagesOf } from "./network.ts";
 import { rehearsal, runningFaults, SUITE_FILE } from "./rehearsal.ts";
-import { heldOutOf, readingFaults, type SuiteBrief } from "./suite-checks.ts";
+import { heldOutOf, type SuiteBrief, taskFaults, triggerFaults } from "./suite-checks.ts";
 import { SUITE_SYSTEM, suitePrompt } from "./suite-prompt.ts";
 
 /** Nothing in these is ever staged or packed with the skill. */
@@ -55,14 +55,17 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
 
   async function faultsOf(files: Files): Promise<string[]> {
     if (!files.has(SUITE_FILE)) return [`${SUITE_FILE} is missing. Send it.`];
-    if (!present) files.set(SUITE_FILE, withHeldOut(files.get(SUITE_FILE) ?? "", heldOutOf(tasks)));
+    files.set(SUITE_FILE, mended(files.get(SUITE_FILE) ?? "", present ? 0 : heldOutOf(tasks)));
     const dir = rehearsal(skill, files, pool.scratch);
     const suite = readSuite(join(dir, SUITE_FILE), dir);
     if (suite.skills.length > 1 || suite.skills[0]?.dir !== dir) return ['Leave out "skill".'];
-    const faults = readingFaults(suite, skill, brief);
-    if (faults.length > 0) return faults;
-    summary.ungranted = await author.ungranted(suite.tasks.flatMap((task) => task.network));
-    if (summary.ungranted.length === 0) faults.push(...(await runningFaults(suite, skill, author)));
+    const faults = taskFaults(suite, skill, brief);
+    if (faults.length === 0) {
+      summary.ungranted = await author.ungranted(suite.tasks.flatMap((task) => task.network));
+      if (summary.ungranted.length === 0) faults.push(...(await runningFaults(suite, skill, author)));
+    }
+    // Tasks are run whatever is wrong with the queries, so that one repair can mend both.
+    if (!present) faults.push(...triggerFaults(suite, skill));
     if (faults.length > 0) return faults;
     for (const path of files.keys())
       if (!suite.inputs.some((one) => isWithin(one, join(dir, path)))) files.delete(path);
@@ -90,14 +93,21 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
   });
 }
 
-/** A draft that holds out no task need not go back for that: its last ones will do. */
-function withHeldOut(text: string, wanted: number): string {
+/** What takes no judgement is not worth a repair: a task's name that is used twice, and no task being held out. */
+function mended(text: string, heldOut: number): string {
   const { tasks } = Object(valueIn(parseDocument(text)));
-  const isUnmarked = Array.isArray(tasks) && tasks.every((task) => isMapping(task) && !task.holdout);
-  if (!isUnmarked || tasks.length <= wanted || wanted === 0) return text;
+  if (!Array.isArray(tasks) || !tasks.every(isMapping)) return text;
+  const names = tasks.map(({ name }) => name);
+  const isRepeat = (name: unknown, i: number) => typeof name === "string" && names.indexOf(name) < i;
+  const toHoldOut = tasks.length > heldOut && tasks.every((task) => !task.holdout) ? heldOut : 0;
+  if (toHoldOut === 0 && !names.some(isRepeat)) return text;
   return editYaml(text, (document) => {
     const list = document.get("tasks");
-    for (const task of isSeq(list) ? list.items.filter(isMap).slice(-wanted) : []) task.set("holdout", true);
+    for (const [i, task] of isSeq(list) ? list.items.entries() : []) {
+      if (!isMap(task)) continue;
+      if (isRepeat(names[i], i)) task.set("name", `${names[i]}-${i + 1}`);
+      if (i >= tasks.length - toHoldOut) task.set("holdout", true);
+    }
   });
 }
 

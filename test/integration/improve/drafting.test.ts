@@ -91,10 +91,23 @@ test("every kind of poor draft goes back, and one that stays poor is put aside",
   expect(read(dir, `${said.match(/last draft is in (\S+)\./)[1]}/eval.yaml`)).toContain("type: check");
 });
 
-test("a draft that holds out no task gets its last one held out, with no repair", async () => {
-  const files = { ...suite(), "eval.yaml": suite()["eval.yaml"].replace("holdout: true", "") };
-  const { json, requests } = await draft(vault(), ["init", "vault", "--json"], files);
-  expect([json.tasks.map(({ holdout }) => holdout), requests.length]).toEqual([[false, true], 1]);
+test("a draft that holds out no task and uses a name twice is mended, with no repair", async () => {
+  const text = suite()["eval.yaml"].replace("holdout: true", "").replace("name: again", "name: open");
+  const { json, requests } = await draft(vault(), ["init", "vault", "--json"], { ...suite(), "eval.yaml": text });
+  expect(requests).toHaveLength(1);
+  expect(json.tasks).toEqual([
+    { name: "open", holdout: false },
+    { name: "open-2", holdout: true },
+  ]);
+});
+
+test("one repair hears of faulty queries and of a failing solution", async () => {
+  const triggers = [...queries(true, "Open vault"), { query: "<a near miss>", should_trigger: false }];
+  const flawed = { ...suite("xyzzy", {}, { triggers }), "solutions/say.sh": "echo plugh\n" };
+  const { code, requests } = await draft(vault(), ["init", "vault"], flawed, suite());
+  expect([code, requests.length]).toEqual([0, 2]);
+  for (const fault of ["The solution does not pass", "and 1 with false", "in place of each query"])
+    expect(requests[1].user).toContain(fault);
 });
 
 test("graders that rubbish of the right shape satisfies go back", async () => {

@@ -197,6 +197,7 @@ test("the proposer reads the author's notes, but none on a held-out task", async
   await pericia(dir, args(), server.env.compatible);
   expect(server.requests[0].text).toContain("Sellar es el último paso.");
   expect(server.requests[0].text).not.toMatch(/hidden hint|Withdrawn|Draft\./);
+  expect(server.requests[0].text.match(/Close ticket T-1001/g)).toHaveLength(1);
 });
 
 test("killed while confirming, it resumes without repeating a trial or a proposal", async () => {
