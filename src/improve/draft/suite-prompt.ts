@@ -35,9 +35,9 @@ tasks:
     graders: [{ type: output, contains: "12.50" }]
   - name: very-late-fee
     instruction: An invoice is 90 days late. What is the fee?
-    holdout: true
     solution: solutions/very-late-fee.sh
     graders: [{ type: output, contains: "37.00" }]
+    holdout: true
 triggers:
   - { query: "<a plain request for what the skill does>", should_trigger: true }
   - { query: "<a short and casual one>", should_trigger: true }
@@ -72,7 +72,7 @@ export function suitePrompt(skill: Skill, { excerpts, notes, taken }: SuiteMater
   const queries = queriesOf(tasks);
   const job = present
     ? `The skill "${skill.name}" has a suite. Write an eval.yaml with only ${tasks === 1 ? "one new task" : `${tasks} new tasks`} and no trigger queries, ${about ? `about this: ${about}` : "on what its tasks leave untested."}`
-    : `Write the eval.yaml of the skill "${skill.name}", and its solutions. It has two keys. Under "tasks" come ${tasks} tasks, ${heldOutOf(tasks)} of them held out. Under "triggers" come ${2 * queries} different queries: ${queries} that need the skill, then ${queries} that use a word of its description and ask for something that it does not do.`;
+    : `Write the eval.yaml of the skill "${skill.name}", and its solutions. It has two keys. Under "tasks" come ${tasks} tasks, ${heldOutOf(tasks)} of them held out. Under "triggers" come ${2 * queries} different queries in your own words: ${queries} with should_trigger: true, which ask for what it does, then ${queries} with should_trigger: false, which use a word of its description and ask for another job, such as writing, buying, repairing or explaining something.`;
   const instructions = present?.tasks.map(({ name, prompt }) => `${name}: ${prompt.slice(0, 300)}`).join("\n");
   return [
     quoted(excerpts),
@@ -81,7 +81,7 @@ export function suitePrompt(skill: Skill, { excerpts, notes, taken }: SuiteMater
     taken.length > 0 && `These files exist and cannot be used or replaced: ${taken.join(", ")}.`,
     packages.length > 0 &&
       `The skill's scripts import ${packages.join(", ")}. Install what the tasks need at the top of eval.yaml, as in "setup: pip install NAME", and name the hosts for that under "network", from ${REGISTRIES.join(", ")}.`,
-    `${job} Write in the skill's own language.`,
+    `${job} A task asks only what the text above settles: invent no fact. Write in the skill's own language.`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -5,8 +5,7 @@ import { isMap, isSeq, parseDocument } from "yaml";
 import { PericiaError } from "../../base/error.ts";
 import { isWithin } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
-import { appendToYaml, editYaml, valueIn } from "../../config/edit.ts";
-import { isMapping } from "../../config/source.ts";
+import { appendToYaml } from "../../config/edit.ts";
 import { refuseKeys } from "../../experiment/blobs.ts";
 import type { Context } from "../../experiment/context.ts";
 import { requiredSiblings } from "../../skill/discover.ts";
@@ -18,6 +17,7 @@ import type { Author } from "./author.ts";
 import { type Files, folderAside, isTaken, writeFiles } from "./files.ts";
 import type { DraftPurpose, KeptDraft } from "./kept.ts";
 import { type Excerpt, skillMaterial } from "./material.ts";
+import { mendedSuite } from "./mend.ts";
 import { packagesOf } from "./network.ts";
 import { rehearsal, runningFaults, SUITE_FILE } from "./rehearsal.ts";
 import { heldOutOf, type SuiteBrief, taskFaults, triggerFaults } from "./suite-checks.ts";
@@ -55,7 +55,7 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
 
   async function faultsOf(files: Files): Promise<string[]> {
     if (!files.has(SUITE_FILE)) return [`${SUITE_FILE} is missing. Send it.`];
-    files.set(SUITE_FILE, mended(files.get(SUITE_FILE) ?? "", present ? 0 : heldOutOf(tasks)));
+    files.set(SUITE_FILE, mendedSuite(files, present ? 0 : heldOutOf(tasks)));
     const dir = rehearsal(skill, files, pool.scratch);
     const suite = readSuite(join(dir, SUITE_FILE), dir);
     if (suite.skills.length > 1 || suite.skills[0]?.dir !== dir) return ['Leave out "skill".'];
@@ -90,24 +90,6 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
     if (present) addToSuite(present, files, header);
     else writeSuite(skill.dir, new Map([...files, [SUITE_FILE, main]]), mode === "replace", pool.context);
     return { ...summary, files: [...files.keys()].sort() };
-  });
-}
-
-/** What takes no judgement is not worth a repair: a task's name that is used twice, and no task being held out. */
-function mended(text: string, heldOut: number): string {
-  const { tasks } = Object(valueIn(parseDocument(text)));
-  if (!Array.isArray(tasks) || !tasks.every(isMapping)) return text;
-  const names = tasks.map(({ name }) => name);
-  const isRepeat = (name: unknown, i: number) => typeof name === "string" && names.indexOf(name) < i;
-  const toHoldOut = tasks.length > heldOut && tasks.every((task) => !task.holdout) ? heldOut : 0;
-  if (toHoldOut === 0 && !names.some(isRepeat)) return text;
-  return editYaml(text, (document) => {
-    const list = document.get("tasks");
-    for (const [i, task] of isSeq(list) ? list.items.entries() : []) {
-      if (!isMap(task)) continue;
-      if (isRepeat(names[i], i)) task.set("name", `${names[i]}-${i + 1}`);
-      if (i >= tasks.length - toHoldOut) task.set("holdout", true);
-    }
   });
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
 import { folder, pericia, start, write } from "../../support/cli.ts";
 import { agent, logText, runs, user } from "../../support/logs.ts";
 import { READER, serve, skillText, suiteText } from "../../support/project.ts";
@@ -91,9 +91,14 @@ test("every kind of poor draft goes back, and one that stays poor is put aside",
   expect(read(dir, `${said.match(/last draft is in (\S+)\./)[1]}/eval.yaml`)).toContain("type: check");
 });
 
-test("a draft that holds out no task and uses a name twice is mended, with no repair", async () => {
-  const text = suite()["eval.yaml"].replace("holdout: true", "").replace("name: again", "name: open");
-  const { json, requests } = await draft(vault(), ["init", "vault", "--json"], { ...suite(), "eval.yaml": text });
+test("slips that take no judgement are mended, with no repair", async () => {
+  const { triggers, tasks } = parse(suite()["eval.yaml"]);
+  const both = [true, false].map((should_trigger) => ({ query: "Vault?", should_trigger }));
+  const task = { ...tasks[0], solution: undefined };
+  const text = stringify({ name: "vault", tasks: [task, { ...task }], triggers: [...both, ...triggers] });
+  const files = { ...suite(), "eval.yaml": text, "solutions/open.sh": "echo xyzzy\n" };
+  const { json, requests } = await draft(vault(), ["init", "vault", "--json"], files);
+  expect(json.queries).toBe(8);
   expect(requests).toHaveLength(1);
   expect(json.tasks).toEqual([
     { name: "open", holdout: false },

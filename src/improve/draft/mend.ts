@@ -1,0 +1,39 @@
+// Slips in a drafted suite that take no judgement to put right, and so are not worth a model's reply.
+import { isMap, isSeq, parseDocument, type YAMLMap } from "yaml";
+import { editYaml, valueIn } from "../../config/edit.ts";
+import { isMapping } from "../../config/source.ts";
+import type { Files } from "./files.ts";
+import { SUITE_FILE } from "./rehearsal.ts";
+
+/** The draft's eval.yaml without them. If it holds out no task, its last `heldOut` are. */
+export function mendedSuite(files: Files, heldOut: number): string {
+  const text = files.get(SUITE_FILE) ?? "";
+  if (!isMapping(valueIn(parseDocument(text)))) return text;
+  return editYaml(text, (document) => {
+    // Copied from the skill's frontmatter.
+    for (const key of ["name", "description"]) document.delete(key);
+    const [tasks, triggers] = [document.get("tasks"), document.get("triggers")];
+    if (isSeq(tasks)) mendTasks(tasks.items.filter(isMap), files, heldOut);
+    if (isSeq(triggers)) triggers.items = withoutContradictions(triggers.items);
+  });
+}
+
+function mendTasks(tasks: readonly YAMLMap[], files: Files, heldOut: number): void {
+  const names = tasks.map((task) => task.get("name"));
+  const isUnmarked = tasks.length > heldOut && tasks.every((task) => !task.get("holdout"));
+  for (const [i, task] of tasks.entries()) {
+    const name = names[i];
+    const script = [...files.keys()].find((path) => path.replace(/\.\w+$/, "") === `solutions/${name}`);
+    if (script && !task.has("solution")) task.set("solution", script);
+    if (typeof name === "string" && names.indexOf(name) < i) task.set("name", `${name}-${i + 1}`);
+    if (isUnmarked && i >= tasks.length - heldOut) task.set("holdout", true);
+  }
+}
+
+/** A query that is listed as both kinds says nothing. */
+function withoutContradictions(triggers: unknown[]): unknown[] {
+  const maps = triggers.filter(isMap);
+  const differ = (one: YAMLMap, other: YAMLMap) =>
+    one.get("query") === other.get("query") && one.get("should_trigger") !== other.get("should_trigger");
+  return triggers.filter((one) => !isMap(one) || !maps.some((other) => differ(one, other)));
+}
