@@ -29,6 +29,12 @@ export function gitRoot(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : gitRoot(dirname(folder));
 }
 
+/** The project that `folder` is part of: its git work tree, or else the current folder if it lies there, or else itself. */
+export function projectAround(folder: string, cwd: string): string {
+  const here = realPathOf(cwd);
+  return gitRoot(folder) ?? (isWithin(here, folder) ? here : folder);
+}
+
 /** The folders above a relative path, nearest first. */
 export function parentsOf(path: string): string[] {
   return dirname(path) === "." ? [] : [dirname(path), ...parentsOf(dirname(path))];

@@ -9,6 +9,7 @@ import { opencode, sessionsIn } from "../doctor/history/formats/opencode.ts";
 import { entriesOf } from "../doctor/history/formats/pericia.ts";
 import { formatOfLog, type Log, readLog, strictly } from "../doctor/history/log.ts";
 import type { Machine } from "../doctor/machine.ts";
+import { firstOfEach } from "../report/cells.ts";
 import type { Trajectory } from "../trial/trajectory.ts";
 
 const SHORTEST_ID = 6;
@@ -74,7 +75,9 @@ export async function logAt(file: string, machine: Machine): Promise<Log | undef
 /** Every client's logs on this machine, newest first. */
 export async function allLogs(machine: Machine): Promise<(Log & { time: number })[]> {
   const found = await Promise.all(LOGGING_HOSTS.map((host) => findLogs(host, machine)));
-  return found.flatMap(({ logs }) => logs).sort((a, b) => b.time - a.time);
+  const logs = found.flatMap(({ logs }) => logs).sort((a, b) => b.time - a.time);
+  // After a rewind, Codex goes on in a file whose name has the same conversation's id.
+  return firstOfEach(logs, (log) => log.file.match(/\/rollout-[\d-]{10}T[\d-]{8}-([\w-]{36})/)?.[1] ?? log);
 }
 
 /** The end of a session's id, since the start of some is only the time. */

@@ -30,12 +30,12 @@ export interface ExchangeDetails {
 
 export async function detailsOf(
   source: ConversationSource,
-  { cwd, turns: all }: ConversationOutline,
+  { cwd, turns: all, abandoned }: ConversationOutline,
   turns: readonly UserTurn[],
   machine: Machine,
   skill?: string,
 ): Promise<ExchangeDetails> {
-  const [from, to] = [turns[0]?.number ?? 1, turns.at(-1)?.number ?? 1];
+  const [from, to] = [turns[0]?.position ?? 1, turns.at(-1)?.position ?? 1];
   // A log from a container, or from before the project moved, is taken to be of this folder.
   const dir = realPathOf(cwd.startsWith("/") && isFolder(cwd) ? cwd : machine.cwd);
   const logged = source.client === "pericia" ? "/workspace" : cwd || dir;
@@ -49,16 +49,22 @@ export async function detailsOf(
   const [mcpCalls, steps, commands]: [ToolEvent[], string[], string[]] = [[], [], []];
   const notices = new Set<string>();
   const step = (text: string) => steps.push(text) > STEPS.first + STEPS.last && steps.splice(STEPS.first, 2, "[…]");
-  let [number, request] = [0, ""];
+  let [position, request] = [0, ""];
 
   for (const { text } of all) scrubber.learn(text);
   for await (const entry of source.entries()) {
-    if (entry.type === "user") number++;
-    if (number < from) continue;
-    files.record(entry, number <= to);
-    if (number > to || entry.type === "start" || entry.type === "load") continue;
-    for (const text of stringsIn(entry)) scrubber.learn(text.slice(0, SEARCHED_FOR_SECRETS));
-    if (entry.type === "user" && number === from) request = kept(entry.text, LONGEST_REQUEST);
+    if (entry.type === "user") position++;
+    if (position < from) continue;
+    const inTask = position <= to && !abandoned.has(position);
+    files.record(entry, inTask);
+    if (!inTask || entry.type === "start" || entry.type === "load") continue;
+    // An argument's name may be all that shows its value to be a secret.
+    const named = "input" in entry ? JSON.stringify(entry.input ?? {}) : "";
+    for (const text of [...stringsIn(entry), named]) scrubber.learn(text.slice(0, SEARCHED_FOR_SECRETS));
+    if (entry.type === "pasted")
+      notices.add("An image or document that you pasted is not copied. If the task needs it, add it as a file.");
+    if (entry.type === "rejected") step(`Tool ${entry.name} ${kept(named, STEPS.input)} (rejected)`);
+    if (entry.type === "user" && position === from) request = kept(entry.text, LONGEST_REQUEST);
     if (entry.type === "user" || entry.type === "text")
       step(`${entry.type === "user" ? "User" : "Agent"}: ${kept(entry.text)}`);
     if (entry.type !== "tool") continue;

@@ -7,7 +7,7 @@ import { sourceOf } from "./conversation.ts";
 import { detailsOf } from "./details.ts";
 import { chooseExchange } from "./exchange.ts";
 import type { Fixture } from "./fixtures.ts";
-import { outlineOf } from "./turns.ts";
+import { outlineOf, withoutCommand } from "./turns.ts";
 
 const LONGEST = { conversation: 30_000, file: 2000, files: 10 };
 
@@ -27,7 +27,8 @@ export async function exampleOf(log: Log, name: string, machine: Machine): Promi
   const exchange = chooseExchange(outline.turns, undefined, outline.turns[0]?.number);
   const { request, steps, commands, fixtures, scrubber } = await detailsOf(source, outline, outline.turns, machine);
   const corrections = scrubber.value(exchange.corrections.map(({ text }) => text));
-  return { request, text: describeWork(steps, fixtures), commands, corrections, notices: [...source.notices] };
+  const asked = withoutCommand(request, exchange.request) || request;
+  return { request: asked, text: describeWork(steps, fixtures), commands, corrections, notices: [...source.notices] };
 }
 
 export function describeWork(steps: readonly string[], fixtures: readonly Fixture[]): string {

@@ -22,21 +22,30 @@ export interface RequestExchange {
 /** In order. One ends at the next request, or at a follow-up to work that was corrected. */
 export function exchangesOf(turns: readonly UserTurn[]): RequestExchange[] {
   const groups: UserTurn[][] = [];
-  for (const turn of turns) {
+  for (const [i, turn] of turns.entries()) {
     const group = groups.at(-1);
     const goesOn = (earlier: UserTurn[]) =>
       earlier.every(({ kind }) => kind !== "correction") && earlier.filter(isFollowUp).length < MOST_FOLLOW_UPS;
     // A message at which a skill is first loaded asks for work, however it is worded.
     const opens =
       turn.kind === "remark" && turn.loads.some(({ skill }) => aboutSkill(turn.text, skill)?.saysMore !== false);
-    if (!group || turn.kind === "request" || opens || (isFollowUp(turn) && !goesOn(group))) groups.push([turn]);
+    // A skill's bare command may only ask for the last request again. If its work is corrected, that is another matter.
+    const next = turn.kind === "assent" && turn.loads.some(({ byUser }) => byUser) && turns.slice(i + 1).find(saysMore);
+    if (
+      !group ||
+      turn.kind === "request" ||
+      opens ||
+      (next && isCorrection(next)) ||
+      (isFollowUp(turn) && !goesOn(group))
+    )
+      groups.push([turn]);
     else group.push(turn);
   }
   return groups.map((group) => exchangeOf(group as [UserTurn]));
 }
 
 function exchangeOf([request, ...rest]: [UserTurn, ...UserTurn[]]): RequestExchange {
-  const corrections = rest.filter(({ kind }) => kind === "correction" || kind === "remark");
+  const corrections = rest.filter(isCorrection);
   const last = corrections.at(-1)?.number ?? request.number;
   const later = rest.findIndex((turn) => isFollowUp(turn) && turn.number > last);
   const own = later < 0 ? rest : rest.slice(0, later);
@@ -50,6 +59,8 @@ function exchangeOf([request, ...rest]: [UserTurn, ...UserTurn[]]): RequestExcha
 }
 
 const isFollowUp = ({ kind }: UserTurn) => kind === "follow-up";
+const isCorrection = ({ kind }: UserTurn) => kind === "correction" || kind === "remark";
+const saysMore = ({ kind }: UserTurn) => kind !== "assent" && kind !== "answer" && kind !== "question";
 
 /** The one that begins at message `number`. By default, the latest of those that most look like this skill's failure. */
 export function chooseExchange(turns: readonly UserTurn[], skill: Skill | undefined, number?: number): RequestExchange {
@@ -77,6 +88,10 @@ export function chooseExchange(turns: readonly UserTurn[], skill: Skill | undefi
 
 /** An exchange with all of the user's messages up to number `last`. A further request among them is a follow-up. */
 export function exchangeUpTo({ request }: RequestExchange, all: readonly UserTurn[], last: number): RequestExchange {
+  if (last < request.number) {
+    const message = `The task starts at message ${request.number}, so it cannot end at message ${last}.`;
+    throw new PericiaError("usage", message, "Choose its start with --turn.");
+  }
   const rest = all
     .filter(({ number }) => number > request.number && number <= last)
     .map((turn): UserTurn => (turn.kind === "request" ? { ...turn, kind: "follow-up" } : turn));

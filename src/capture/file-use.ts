@@ -18,6 +18,7 @@ const TARGET = /(?:>>?|\btee(?: -a)?|\s(?:-o|--out(?:put)?)[ =])\s*("[^"\n]+"|'[
 /** Commands that edit, and those that make or remove, the file that they name last. */
 const EDITS_LAST = /^\s*(sed -i|perl -\w*i)\b/;
 const CHANGES_LAST = /^\s*(cp|mv|rm|touch)\b/;
+const GOES_TO = /^\s*cd +(\S.*?)\s*$/;
 const PRINTS_WHOLE =
   /^\s*(?:cat|(?:sed -n ["']?1,|head -n? ?)(\d+)p?["']?) +("[^"]+"|'[^']+'|[^\s"'*;|&<>$-][^\s*;|&<>$]*)\s*$/;
 const TRUNCATED = /\btruncated\b|<persisted-output>|\bfrom_line\b/i;
@@ -28,7 +29,9 @@ export function usesOf(event: ToolEvent): FileUse[] {
   const path = asText(file_path ?? filePath ?? absolute_path ?? bare);
   if (isSameTool(name, "bash")) {
     const from = asText(workdir ?? dir_path);
-    return commandUses(asText(command), event).map((use) => ({ ...use, path: within(from, use.path) }));
+    const uses = commandUses(asText(command), event).map((use) => ({ ...use, path: within(from, use.path) }));
+    // Only the shell knew where these lead.
+    return uses.filter((use) => !/[$`]|^~[^/]/.test(use.path));
   }
   if (failed) return [];
   if (isSameTool(name, "read")) {
@@ -66,17 +69,21 @@ function commandUses(command: string, { output, failed }: ToolEvent): FileUse[] 
     // Some clients trim the last line break.
     return [{ path: unquoted(printed), how: "read", text: isWhole ? output.replace(/(?<=[^\n])$/, "\n") : undefined }];
   }
+  let folder = "";
   return command
     .slice(0, LONGEST_COMMAND)
     .split(/&&|\|\||;|\n/)
     .flatMap((step): FileUse[] => {
-      const named = pathsIn(step);
+      const [, next] = step.match(GOES_TO) ?? [];
+      if (next) folder = within(folder, unquoted(next));
+      const named = next ? [] : pathsIn(step);
       const targets = [...step.matchAll(TARGET)].map(([, target = ""]) => unquoted(target));
       const written = [...targets, ...(CHANGES_LAST.test(step) ? named.slice(-1) : [])];
       const edited = EDITS_LAST.test(step) ? named.at(-1) : undefined;
-      return named.flatMap((path) =>
-        path === edited || written.includes(path) ? changeOf(path, path === edited) : { path, how: "named" },
-      );
+      return named.flatMap((word) => {
+        const path = within(folder, word);
+        return word === edited || written.includes(word) ? changeOf(path, word === edited) : { path, how: "named" };
+      });
     });
 }
 
@@ -85,5 +92,5 @@ function isUncut(output: string): boolean {
 }
 
 function within(folder: string, path: string): string {
-  return /^[/~]/.test(path) ? path : posix.join(folder, path);
+  return /^([/~]|[A-Za-z]:[\\/])/.test(path) ? path : posix.join(folder, path);
 }

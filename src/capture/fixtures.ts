@@ -2,7 +2,7 @@
 import { readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, join, posix, relative } from "node:path";
 import { applyPatch, parsePatch, reversePatch } from "diff";
-import { isWithin } from "../base/paths.ts";
+import { isTaken, isWithin } from "../base/paths.ts";
 import { someOf } from "../base/text.ts";
 import type { LogEntry } from "../doctor/history/entries.ts";
 import { isEnvFile, isLoginFile, isPrivateFolder } from "../skill/files.ts";
@@ -12,6 +12,7 @@ import { pathsIn, usesOf } from "./file-use.ts";
 const MOST = { files: 100, paths: 5000, bytes: 10 * 1024 * 1024, allBytes: 25 * 1024 * 1024 };
 const SKILLS_PARTS = /^((references|scripts|assets|graders|solutions)\/|eval\.ya?ml$)/;
 const SKILLS_OWN = /(^|\/)(\.[\w-]+\/skills?\/|SKILL\.md$)/;
+const WINDOWS_PATH = /^[A-Za-z]:[\\/]/;
 
 export interface ProjectFolders {
   /** Where the agent worked, as its log writes it. */
@@ -96,6 +97,8 @@ export class Fixtures {
   private contentOf(path: string, file: SeenFile, room: number): { content?: Buffer; notice?: string } {
     const found = this.onDisk(path);
     if (!found && !file.isCertain) return {};
+    if (this.isSetting(found?.real ?? join(this.folders.dir, path)))
+      return { notice: "Not copied, as they are your own settings" };
     if (isPrivate(path) || (found && isPrivate(relative(this.folders.dir, found.real))))
       return { notice: "Not copied, as they hold secrets" };
     if (found && !isWithin(this.folders.dir, found.real))
@@ -117,22 +120,28 @@ export class Fixtures {
   }
 
   private onDisk(path: string): { real: string; stats: Stats } | undefined {
-    const { dir, home } = this.folders;
     try {
-      const real = realpathSync.native(join(dir, path));
+      const real = realpathSync.native(join(this.folders.dir, path));
       const stats = statSync(real);
-      // Programs keep their settings and logins in the home folder's hidden ones.
-      const isSetting = isWithin(home, real) && relative(home, real).startsWith(".");
-      return stats.isFile() && !isSetting ? { real, stats } : undefined;
+      return stats.isFile() ? { real, stats } : undefined;
     } catch {
       // Any word of a command is tried as a path.
       return undefined;
     }
   }
 
+  /** Programs keep their settings and logins in the home folder's hidden ones. A worktree may lie in one too. */
+  private isSetting(real: string): boolean {
+    const { dir, home } = this.folders;
+    const isWorktree = !isWithin(dir, home) && isWithin(dir, real) && isTaken(join(dir, ".git"));
+    return isWithin(home, real) && relative(home, real).startsWith(".") && !isWorktree;
+  }
+
   private pathOf(written: string): string {
     const { logged, home } = this.folders;
-    return posix.relative(logged, posix.resolve(logged, written.replace(/^~(?=\/)/, home)));
+    const asPosix = (path: string) =>
+      WINDOWS_PATH.test(logged) ? path.replace(WINDOWS_PATH, "/").replaceAll("\\", "/") : path;
+    return posix.relative(asPosix(logged), posix.resolve(asPosix(logged), asPosix(written).replace(/^~(?=\/)/, home)));
   }
 
   private fileAt(written: string, isCertain: boolean, inTask: boolean, time: number | undefined): SeenFile | undefined {

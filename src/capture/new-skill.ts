@@ -7,7 +7,8 @@ import { vacantFolder } from "../scaffold/index.ts";
 import { SKILL_FILE } from "../skill/read.ts";
 import { formatSkill } from "../skill/write.ts";
 import type { LoggedExample } from "./example.ts";
-import { nameOfRequest, planCapture } from "./plan.ts";
+import { NO_CORRECTION, nameOfRequest, planCapture } from "./plan.ts";
+import { READ_IT } from "./scrub.ts";
 import { writeCapture } from "./write.ts";
 
 /** `folder` is new or empty. By default it is named after the request. */
@@ -22,8 +23,10 @@ export async function skillFromExample(
   const made = mkdirSync(dir, { recursive: true });
   writeFileSync(join(dir, SKILL_FILE), outline(name, example), { flag: "wx" });
   try {
-    const plan = await planCapture({ log, into: dir, turn: 1, shouldTrigger: true }, context);
-    for (const text of plan.notices) context.onProgress?.({ type: "notice", text });
+    const plan = await planCapture({ log, into: dir, turn: 1, prompt: example.request, shouldTrigger: true }, context);
+    // A job that went well needs no correction.
+    const notices = [...plan.notices.filter((text) => text !== NO_CORRECTION), READ_IT];
+    for (const text of notices) context.onProgress?.({ type: "notice", text });
     const { files } = writeCapture(plan);
     return { name, dir, files: [SKILL_FILE, ...files.map((file) => relative(plan.skill.dir, file))] };
   } catch (error) {

@@ -18,10 +18,12 @@ import { chooseExchange, exchangeUpTo, type RequestExchange, triggerOf } from ".
 import { mockFiles } from "./mocks.ts";
 import { findSkill, suiteOf } from "./skills.ts";
 import { type CapturedTask, filesAdding, type ScriptCheck } from "./suite-formats.ts";
-import { outlineOf, type UserTurn } from "./turns.ts";
-import { aboutSkill, type MessageKind } from "./wording.ts";
+import { outlineOf, type UserTurn, withoutCommand } from "./turns.ts";
+import { aboutSkill, type MessageKind, saysWhatIsRight } from "./wording.ts";
 
 const UNCORRECTED = "The agent does all that the request asks, and its result is right.";
+export const NO_CORRECTION =
+  "No correction was found, so the task's assertion is a general one. Say what is right with --expect.";
 
 export interface CaptureRequest {
   /** A log's path, an id from `listConversations`, or a conversation in memory. */
@@ -32,6 +34,8 @@ export interface CaptureRequest {
   turn?: number;
   /** The last of them that belongs to the task. By default, the last correction. */
   lastTurn?: number;
+  /** The task's request, in place of what the user said. */
+  prompt?: string;
   /** The task's name. By default it is made from the request. */
   name?: string;
   /** What a right result is. These take the place of the corrections that were found. */
@@ -73,9 +77,9 @@ export async function planCapture(
   const exchange = request.lastTurn ? exchangeUpTo(chosen, outline.turns, request.lastTurn) : chosen;
   const details = await detailsOf(source, outline, exchange.turns, machine, skill.dir);
   const { scrubber, fixtures, steps, notices } = details;
-  const query = withoutCommand(details.request, exchange.request);
+  const query = scrubber.text(request.prompt?.trim() ?? "") || withoutCommand(details.request, exchange.request);
   if (!query) {
-    const next = "Choose another of your messages with --turn. Nothing was changed.";
+    const next = "Say what it is asked for with --prompt, or choose another message with --turn. Nothing was changed.";
     throw new PericiaError(
       "usage",
       `Message ${exchange.request.number} only starts a skill, and asks for nothing.`,
@@ -106,8 +110,13 @@ export async function planCapture(
       "Choose another of your messages with --turn, or add to it with --expect.",
     );
   }
-  if (task && corrections.length === 0)
-    notices.push("No correction was found, so the task's assertion is a general one. Say what is right with --expect.");
+  if (corrections.length === 0) notices.push(NO_CORRECTION);
+  else if (!corrections.some(saysWhatIsRight))
+    notices.push("Your correction does not say what is right, so a judge cannot tell. Say that with --expect.");
+  if (exchange.request.number > 1 && !request.prompt)
+    notices.push(
+      `The task starts at your message ${exchange.request.number}, and its agent sees no earlier one. If it needs them, start earlier with --turn.`,
+    );
 
   const mockFolder = mockFolders(file, suite?.plugin).at(-1) ?? "";
   const mocks = mockFiles(task ? details.mcpCalls : [], mockFolder, suite);
@@ -146,13 +155,6 @@ function saidIn({ followUps, corrections, turns }: RequestExchange, skill: Skill
         ? [...expect]
         : found.filter((text) => text && aboutSkill(text, skill.name)?.saysMore !== false),
   };
-}
-
-/** A baseline has no such skill to be started by name. */
-function withoutCommand(text: string, { loads }: UserTurn): string {
-  const words = loads.flatMap(({ skill, byUser }) => (byUser ? [`$${skill}`, `/${skill}`] : []));
-  const word = words.find((one) => `${text} `.startsWith(`${one} `));
-  return text.slice(word?.length).replaceAll("\r\n", "\n").trim();
 }
 
 function messageOf({ number, kind, text }: UserTurn, { request }: RequestExchange) {

@@ -6,6 +6,8 @@ import type { Machine } from "../doctor/machine.ts";
 import { readDotenv } from "../suite/read.ts";
 import { createRedactor, passwordsIn, type Redactor, SOUNDS_SECRET } from "../trial/redact.ts";
 
+export const READ_IT = "Known secrets and home paths are removed. Read it for any others before you commit it.";
+
 const MOST_SECRETS = 1000;
 const SECRET_NAME = `(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[ _-]?key|_key|_pass|contraseña|clave)`;
 const SPELLINGS = [
@@ -14,13 +16,18 @@ const SPELLINGS = [
     "gi",
   ),
   /\b(?:Bearer|Authorization: \w+) ([\w.~+/=-]{12,2000})/g,
+  /(?:\s(?:-u|--user) ["']?[^\s:]{1,100}:|\s--(?:password|token|api-key) ["']?|\bmysql\w* .{0,200}?(?<= )-p["']?|\bCookie: [\w-]+=)([^\s"'`\\;]{6,2000})/g,
   /\b(eyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{8,2000})/g,
   /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]{0,8000}?-----END [A-Z ]{0,20}PRIVATE KEY-----)/g,
 ];
 const URL_WITH_LOGIN = /\b\w{1,30}:\/\/[^\s/@]{1,300}@/g;
 /** A word, a name in code, a path or a variable stands where a secret might, and is none. */
-const NO_SECRET = /^([A-Z]?[a-z]+|[A-Z_]+|[a-z]+([A-Z][a-z]+)+|[A-Za-z]+([._-][A-Za-z_]+)+|[$~/.].*|\d{1,9}|\*+)$/;
-const ANY_HOME = /(?<![\w.~-])(?:\/(?:home|Users)\/[\p{L}\p{N}_.-]+|[A-Z]:\\{1,2}Users\\{1,2}[\p{L}\p{N}_.-]+)/gu;
+const NO_SECRET =
+  /^([A-Z]?[a-z]+|[A-Z_]+|[A-Za-z]+(Key|Token)|[a-z]+([A-Z][a-z]+)+|[A-Za-z]+([._-][A-Za-z_]+)+|[$~/.].*|\d{1,9}|\*+)$/;
+/** A path may climb to the root before it goes there. One that climbs a step or two is more likely an import. */
+const ANY_HOME = /(?<![\w.~-])(?:(?:(?:\.\.\/){3,50}|\/)(?:home|Users)\/|[A-Z]:\\{1,2}Users\\{1,2})[\p{L}\p{N}_.-]+/gu;
+/** Claude Code names a project's own folders after its path, with a dash for each slash. */
+const HOME_IN_A_NAME = /(?:(?<=\/)-home|(?<![\w-])-Users)-[A-Za-z\d]+/g;
 
 /** A secret that it has learnt in one text is removed from all, so let it see everything before it scrubs anything. */
 export class Scrubber {
@@ -40,6 +47,7 @@ export class Scrubber {
     this.paths = [
       ...own.flatMap(([path, after, to]): [RegExp, string][] => (path.length > 1 ? [[whole(path, after), to]] : [])),
       [ANY_HOME, "~"],
+      [HOME_IN_A_NAME, "-~"],
     ];
     for (const [name, value = ""] of [env, ...folders.map(readDotenv)].flatMap((one) => Object.entries(one))) {
       if (SOUNDS_SECRET.test(name) && !/^[~/]|^(true|false|\d{1,7})$|\s/.test(value) && !/AUTHOR/i.test(name))

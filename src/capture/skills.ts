@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { PericiaError } from "../base/error.ts";
-import { gitRoot, isFolder, isWithin } from "../base/paths.ts";
+import { isFolder, isWithin, projectAround } from "../base/paths.ts";
 import { suggest } from "../base/suggest.ts";
 import { someOf } from "../base/text.ts";
 import type { Machine } from "../doctor/machine.ts";
@@ -45,8 +45,7 @@ export function findSkill(named: string, machine: Machine): Skill {
 
 /** The suite that holds the skill's tasks, or its own eval.yaml. One that cannot be read throws, so that it is not added to. */
 export function suiteOf({ dir }: Skill, machine: Machine): Suite | undefined {
-  const root = projectRoot(machine);
-  const { suites, unread } = suitesBelow(dir, machine.cwd, gitRoot(dir) ?? (isWithin(root, dir) ? root : dir));
+  const { suites, unread } = suitesBelow(dir, machine.cwd, projectAround(dir, machine.cwd));
   const broken = unread.find(({ file }) => homeOf(file) === dir || !isWithin(dir, file));
   if (broken) throw broken.error;
   const own = suites.filter(({ skills }) => skills.some((one) => one.dir === dir));

@@ -46,21 +46,22 @@ type NewFiles = [path: string, content: string | Buffer][];
 type SuiteWriter = (file: string, additions: Additions, parsed: unknown) => NewFiles;
 
 export function filesAdding(file: string, additions: Additions): NewFiles {
-  const write = writerOf(file);
+  const parsed = parsedOf(file);
+  const write = writerOf(file, parsed);
   if (additions.check && write !== toEvalYaml) refuseScripts(file);
-  return write(file, additions, parsedOf(file));
+  return write(file, additions, parsed);
 }
 
 /** Throws unless the suite is, or will be, an eval.yaml of Pericia's. */
 export function refuseScripts(file: string): void {
-  if (writerOf(file) === toEvalYaml) return;
+  if (writerOf(file, parsedOf(file)) === toEvalYaml) return;
   const message = `Drafted scripts go only into an eval.yaml, and this skill's suite is ${file}.`;
   throw new PericiaError("usage", message, 'Write them by hand, or use "pericia capture" without --model.');
 }
 
-function writerOf(file: string): SuiteWriter {
+function writerOf(file: string, parsed: unknown): SuiteWriter {
   if (isFolder(file)) return toPluginCases;
-  const format = formatOf(parsedOf(file), file);
+  const format = formatOf(parsed, file);
   return format === waza ? toWaza : format === evalsJson ? toEvalsJson : toEvalYaml;
 }
 

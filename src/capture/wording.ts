@@ -1,12 +1,12 @@
 // What a user's message is, by its words. It knows English and Spanish, and the user sees its choices before they count.
 
 /** A `remark` shows no sign of any other kind. After finished work it is most often a correction. */
-export type MessageKind = "request" | "follow-up" | "answer" | "correction" | "remark" | "assent";
+export type MessageKind = "request" | "follow-up" | "answer" | "correction" | "remark" | "question" | "assent";
 
 const either = (...sources: RegExp[]) => new RegExp(sources.map(({ source }) => source).join("|"));
 
 const PRAISE =
-  "thanks?( you)?|ty|ok(ay)?|good|great|perfect|nice|cool|excellent|better|yes|yep|sure|right|correct|lgtm|done|gracias|vale|bien|perfecto|genial|si|listo";
+  "thanks?( you)?|ty|ok(ay)?|good|great|perfect|nice|cool|excellent|better|yes|yeah|yep|sure|right|correct|lgtm|done|gracias|vale|bien|perfecto|genial|si|listo";
 const ASSENT = new RegExp(
   `^((${PRAISE}|no (thanks|need)|go (on|ahead)|continue|proceed|do it|sigue|continua|adelante|that('?s| is)( all| it)?|that works|looks|much|very|now|please|muy|muchas|ahora|esta|a lot)\\b\\W*)+$`,
 );
@@ -21,7 +21,7 @@ const OBJECTION = either(
 );
 /** These do so only in a message that asks for no new work. */
 const AMENDMENT = either(
-  /^(no|nope|wait|stop|actually|but|hmm+|oops|almost|close|pero|espera|casi)\b/,
+  /^(no|nope|wait|stop|actually|but|hmm+|oops|almost|close(?= but|\W*([,.!]|$))|pero|espera|casi)\b/,
   /\b(wrong|incorrect|mistake|missing|instead|rather than|should(n't)?|must(n't)?|always|never|do ?n[o']t|try again|redo|leave out|(has|have|needs?) to be|(does|did) ?n[o']t work)\b|, not /,
   /\b(mal|incorrect[oa]|falta|en (vez|lugar) de|deben?|deberian?|siempre|nunca|tienen? que|otra vez)\b|, no /,
 );
@@ -38,6 +38,10 @@ const CHANGE =
   /^(use|put|add|make|remove|drop|change|keep|include|exclude|round|sort|move|fix|ignore|skip|follow|apply|start|end|only|for|from|with|without|not|usa|pon|anade|quita|cambia|incluye|solo|para|con|sin) /;
 const OF_EARLIER_WORK = /\b(it|those|them|the same|eso|esos|lo mismo)\b|\bthat( (in|to|into|as|for)\b|\W*$)/;
 const CLIENT_COMMAND = /^\/[\w:-]+$/;
+const STARTS_SKILL = /^[/$][a-z][\w:-]*\s/i;
+const QUESTION = /^(?:[^.!\n]|\.\w){1,200}\?$/;
+/** A question that asks for a change, or says what should have been. */
+const LEADING_QUESTION = /\b(can|could|shall) (we|you)\b|n't\b|\b(why|instead|podemos|por que)\b|^no\b/;
 const SHORT = 100;
 
 function plain(text: string): string {
@@ -51,6 +55,7 @@ function plain(text: string): string {
 /** `wasAsked`: the agent's last message ended on a question. */
 export function kindOf(message: string, wasAsked: boolean): MessageKind {
   if (CLIENT_COMMAND.test(message)) return "assent";
+  if (STARTS_SKILL.test(message)) return "request";
   const whole = plain(message);
   const text = whole.replace(LEADING_PRAISE, "");
   if (OBJECTION.test(text)) return "correction";
@@ -59,9 +64,10 @@ export function kindOf(message: string, wasAsked: boolean): MessageKind {
   const rest = text.replace(FOLLOW_UP, "");
   const work = text.length < SHORT && OF_EARLIER_WORK.test(text) ? "follow-up" : "request";
   if (NEW_WORK.test(rest)) return work;
+  if (rest === text && QUESTION.test(text) && !LEADING_QUESTION.test(text)) return "question";
   if (AMENDMENT.test(rest)) return "correction";
   if (ORDER.test(rest) && !CHANGE.test(rest)) return work;
-  return rest === text ? "remark" : "follow-up";
+  return rest === text && !/^(yes|yeah|yep|sure)\b/.test(whole) ? "remark" : "follow-up";
 }
 
 const AGAINST =
@@ -72,6 +78,18 @@ const ONLY_ABOUT_LOADING = new Set(
     /\s+/,
   ),
 );
+
+const ONLY_DISSENT = new Set(
+  `no nope not t s that this it is was isn doesn does didn did work works wrong incorrect right correct quite still what i
+  want wanted asked for try again redo do fix please stop wait hmm eso esto esta mal es asi correcto otra vez`.split(
+    /\s+/,
+  ),
+);
+
+/** Whether a correction says more than that the work is wrong. */
+export function saysWhatIsRight(correction: string): boolean {
+  return (plain(correction).match(/[\p{L}\p{N}]+/gu) ?? []).some((word) => !ONLY_DISSENT.has(word));
+}
 
 /** What a message says of a skill: whether it objects to its use, and whether it says anything else. */
 export function aboutSkill(message: string, name: string): { isAgainst: boolean; saysMore: boolean } | undefined {

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { PericiaError } from "../base/error.ts";
-import { gitRoot, isWithin, realPathOf } from "../base/paths.ts";
+import { projectAround, realPathOf } from "../base/paths.ts";
 import { someOf } from "../base/text.ts";
 import type { Context } from "../experiment/context.ts";
 import { isFault, type Skipped } from "../report/skipped.ts";
@@ -82,8 +82,7 @@ function searchAt(path: string, cwd: string): { dir: string; isFile: boolean; se
   const isOfTask = folder || [...DEFINITIONS, "instruction.md"].includes(basename(full));
   if (isOfTask && holdsTaskFolders(dir)) return ofFile(dir, dir);
   if (!folder && !/\.md$/i.test(full)) return ofFile(join(dir, basename(full)), dir);
-  const here = realPathOf(cwd);
-  const search = suitesBelow(dir, cwd, gitRoot(dir) ?? (isWithin(here, dir) ? here : dir));
+  const search = suitesBelow(dir, cwd, projectAround(dir, cwd));
   for (const parent of new Set(taskFolders(dir).map((task) => dirname(task)))) {
     search.skipped.push({
       dir: parent,

@@ -3,6 +3,7 @@ import { count, oneLine, typedWord } from "../../base/text.ts";
 import type { FailureSign, listConversations } from "../../capture/list.ts";
 import type { CapturePlan } from "../../capture/plan.ts";
 import { previewCapture } from "../../capture/preview.ts";
+import { READ_IT } from "../../capture/scrub.ts";
 import { Page, type Terminal } from "../../report/layout.ts";
 
 const LINES_OF_A_FILE = 12;
@@ -49,5 +50,5 @@ export function renderPlan(plan: CapturePlan, cwd: string, terminal: Terminal): 
   }
   page.gap();
   for (const notice of plan.notices) page.text(notice, { style: "yellow" });
-  return page.text("Known secrets and home paths are removed. Read it for any others before you commit it.").toString();
+  return page.text(READ_IT).toString();
 }

@@ -16,7 +16,8 @@ import { confirm, isInteractive, printJson, terminalOf } from "../terminal.ts";
 import { repeated, wholeUpTo } from "../values.ts";
 import { renderConversations, renderPlan } from "./capture-terminal.ts";
 
-interface CaptureFlags extends Partial<Pick<CaptureRequest, "into" | "turn" | "name" | "expect">> {
+interface CaptureFlags
+  extends Partial<Pick<CaptureRequest, "into" | "turn" | "lastTurn" | "prompt" | "name" | "expect">> {
   shouldTrigger?: true;
   shouldNotTrigger?: true;
   model?: string;
@@ -38,6 +39,8 @@ export function addCapture(program: Command): void {
     .argument("[log]", "a log's path, or an id from the list")
     .option("--into <skill>", "the skill's folder or name (default: this folder)")
     .option("--turn <n>", "which of your messages is the request (default: the one that went wrong)", wholeUpTo(1e9))
+    .option("--last-turn <n>", "the last of them that belongs to the task", wholeUpTo(1e9))
+    .option("--prompt <text>", "the request in your own words, in place of that message")
     .option("--name <name>", "the task's name (default: from the request)")
     .option("--expect <statement>", "what a right result is, in place of your corrections", repeated)
     .option("--should-trigger", "add the request as a query that should load the skill")
@@ -69,9 +72,9 @@ async function listCommand(flags: CaptureFlags, context: Context): Promise<void>
 }
 
 async function captureCommand(log: string, flags: CaptureFlags, context: Context): Promise<void> {
-  const { into = ".", turn, name, expect, model, sandbox, yes, json } = flags;
+  const { into = ".", turn, lastTurn, prompt, name, expect, model, sandbox, yes, json } = flags;
   const shouldTrigger = flags.shouldNotTrigger ? false : flags.shouldTrigger;
-  const request = { log, into, turn, name, expect, shouldTrigger };
+  const request = { log, into, turn, lastTurn, prompt, name, expect, shouldTrigger };
   const plan =
     model === undefined
       ? await planCapture(request, context)

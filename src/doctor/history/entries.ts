@@ -3,7 +3,17 @@ import type { ToolEvent, TrajectoryEvent } from "../../trial/trajectory.ts";
 
 /** A trajectory's events, and what a client's log knows beside them. */
 export type LogEntry = (
-  | TrajectoryEvent
+  | Exclude<TrajectoryEvent, { type: "user" }>
+  /** `isObjection`: the user gave it as their reason for rejecting a call. */
+  | { type: "user"; text: string; isObjection?: boolean }
+  /** A call that was not allowed, and so never ran. */
+  | ({ type: "rejected" } & LoggedCall)
+  /** An image or a document that is part of the user's last message, and no file of the project. */
+  | { type: "pasted" }
+  /** A place that the user can go back to. */
+  | { type: "checkpoint"; id: string }
+  /** The user took back all that follows a checkpoint, or so many of their messages. */
+  | { type: "rewind"; to?: string; messages?: number }
   /** `isSubAgent`: another agent gave the orders, not a person. */
   | { type: "start"; cwd: string; isSubAgent?: boolean }
   /** `skill` is a name or a folder's name. `id` is the same in the copies that resuming or forking makes. */
@@ -21,9 +31,16 @@ export interface LogFormat {
   mark: RegExp;
   /** Gives the function that reads one log's records, in order. */
   reader(): (record: Json) => Iterable<LogEntry>;
+  /** The log that holds the start of this one's conversation, if `record` names one. */
+  baseOf?(record: Json, file: string): { file: string; isPast(record: Json): boolean } | undefined;
 }
 
 export type LoggedCall = Pick<ToolEvent, "name" | "input">;
+
+export function* rejected(call: LoggedCall, reason?: string): Iterable<LogEntry> {
+  yield { type: "rejected", ...call };
+  if (reason?.trim()) yield { type: "user", text: reason.trim(), isObjection: true };
+}
 
 const MOST_OPEN = 200;
 

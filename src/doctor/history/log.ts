@@ -35,10 +35,27 @@ export async function* readLog(log: Log, { onlyUses, onFault }: LogReading = {})
   const { file, format, session } = log;
   const mark = onlyUses ? format.mark : undefined;
   const read = format.reader();
-  for await (const record of session ? sessionRecords(file, session, mark) : recordsIn(file, mark, onFault)) {
+  const inFile = () => (onlyUses ? recordsIn(file, mark, onFault) : withBases(format, [file], onFault));
+  for await (const record of session ? sessionRecords(file, session, mark) : inFile()) {
     const time = Number(record.time) || Date.parse(asText(record.timestamp ?? record.startTime)) || undefined;
     for (const entry of read(record))
       yield entry.type === "start" ? { ...entry, time, cwd: entry.cwd || projectOf(file) } : { ...entry, time };
+  }
+}
+
+/** The records of the first of `files`, and those of the logs that it goes on from. The others go on from it. */
+async function* withBases(
+  format: LogFormat,
+  files: [string, ...string[]],
+  onFault: LogReading["onFault"],
+  isPast?: (record: Json) => boolean,
+): AsyncGenerator<Json> {
+  for await (const record of recordsIn(files[0], undefined, onFault)) {
+    if (isPast?.(record)) return;
+    yield record;
+    const base = format.baseOf?.(record, files[0]);
+    if (!base || files.includes(base.file)) continue;
+    yield* withBases(format, [base.file, ...files], onFault, (one) => base.isPast(one) || Boolean(isPast?.(one)));
   }
 }
 

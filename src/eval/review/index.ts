@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Environment } from "../../base/environment.ts";
 import { PericiaError } from "../../base/error.ts";
-import { gitRoot, isWithin, realPathOf } from "../../base/paths.ts";
+import { isWithin, projectAround, realPathOf } from "../../base/paths.ts";
 import { oneLine } from "../../base/text.ts";
 import { fingerprint } from "../../experiment/fingerprint.ts";
 import type { LintCache } from "../../lint/index.ts";
@@ -79,7 +79,7 @@ async function recordsOf(
   const runs = runsBySkill(store?.headers() ?? []);
   const byName = new Map(surveyed.map(({ name, skill }) => [name, skill]));
   const ignores = new GitIgnores();
-  const apart = suitesApart(gitRoot(folder) ?? (isWithin(realPathOf(cwd), folder) ? realPathOf(cwd) : folder), cwd);
+  const apart = suitesApart(projectAround(folder, cwd), cwd);
   const records = new Map<SurveyedSkill, SkillRecord>();
   for (const one of surveyed) {
     const { skill, dir, name } = one;

@@ -16,6 +16,11 @@ test.each([
   ["Also, never round.", "correction"],
   ["Total the sales of June.", "request"],
   ["Great. Now write the cover letter.", "request"],
+  ["but is that in euros?", "question"],
+  ["Isn't that in Q1?", "remark"],
+  ["Why is VAT in there?", "remark"],
+  ["yeah close it", "follow-up"],
+  ["$vault never round", "request"],
   ["Translate it", "follow-up"],
   ["Write a note that says we must never be late", "request"],
 ])("%j is a %s", (message, kind) => expect(kindOf(message, false)).toBe(kind));
@@ -41,6 +46,10 @@ test.each([
   ["It is from-the-shell.", "It is [REDACTED]."],
   ["/srv/me/shop/a.csv, /srv/me/shop and /srv/me/shop2/b", "a.csv, . and ~/shop2/b"],
   ["/Users/ana/x C:\\Users\\ana\\x", "~/x ~\\x"],
+  ["../../../Users/ana/x /tmp/-Users-ana-shop/y", "~/x /tmp/-~-shop/y"],
+  ["curl -u ana:tr0ub4dor; mysql -u ana -ph0rse-9", "curl -u ana:[REDACTED]; mysql -u ana -p[REDACTED]"],
+  ["login --password tr0ub4dor -H 'Cookie: sid=a1b2c3d4'", "login --password [REDACTED] -H 'Cookie: sid=[REDACTED]'"],
+  ['import "../home/page"; apiKey: PostHogAPIKey; docker run -u 1000:1000 x; mysql -h db --port=330600'],
   ["const token = getToken(); password: string; max_tokens: 100000; secret = process.env.X"],
   ["The password is required. See https://example.com/home/ana"],
 ])("scrubbing %j", (text, scrubbed = text) => {

@@ -1,11 +1,14 @@
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
+import { globSync } from "tinyglobby";
+import { PericiaError } from "../../../base/error.ts";
 import { asObject, asText, blocksOf, type Json, parseJson, textOf } from "../../../gateway/json.ts";
 import { mcpToolName } from "../../../suite/server-spec.ts";
 import type { ToolEvent } from "../../../trial/trajectory.ts";
-import { type LogEntry, type LogFormat, type LoggedCall, OpenCalls } from "../entries.ts";
+import { type LogEntry, type LogFormat, type LoggedCall, OpenCalls, rejected } from "../entries.ts";
 
 /** What the client sends in the user's name. */
 const OWN_TEXT = /^(# AGENTS\.md instructions|<\/?image\b|<(\w+_\w+|skill)\b[^>]*>[\s\S]*<\/\2>\s*$)/;
+const REJECTED = /^(exec command|patch) rejected by user|^user (rejected|cancelled) MCP tool call/;
 
 export const codex: LogFormat = {
   id: "codex",
@@ -17,6 +20,7 @@ export const codex: LogFormat = {
       const item = asObject(payload);
       if (type === "session_meta")
         yield { type: "start", cwd: asText(item.cwd), isSubAgent: "subagent" in asObject(item.source) };
+      if (item.type === "thread_rolled_back") yield { type: "rewind", messages: Number(item.num_turns) };
       if (type === "event_msg" && item.type === "item_completed") {
         // A model may call tools from a script. What the script did then says more than the call that ran it.
         const done = [...completed(asObject(item.item))];
@@ -35,8 +39,22 @@ export const codex: LogFormat = {
           yield { type: "load", skill: basename(before), id: asText(item.call_id) };
       }
       const call = /_call_output$/.test(asText(item.type)) && calls.close(item.call_id);
-      if (call) yield { type: "tool", ...call, ...resultOf(textOf(item.output)) };
+      if (!call) return;
+      const result = resultOf(textOf(item.output));
+      if (REJECTED.test(result.output)) yield* rejected(call);
+      else yield { type: "tool", ...call, ...result };
     };
+  },
+  // A rewind or a fork starts a new file, which holds only what came after it.
+  baseOf({ payload }, file) {
+    const { thread_id: id, end_ordinal_exclusive: end } = asObject(asObject(payload).history_base);
+    if (!/^[\w-]+$/.test(asText(id))) return undefined;
+    const home = file.match(/^(.*)\/(?:archived_)?sessions\//)?.[1];
+    const pattern = `${home ? "{sessions,archived_sessions}/**/" : ""}rollout-*${id}.jsonl`;
+    const [base] = globSync(pattern, { cwd: home ?? dirname(file), absolute: true });
+    if (base) return { file: base, isPast: ({ ordinal }) => Number(ordinal) >= Number(end) };
+    const message = `The start of this conversation is in another log, rollout-…${id}.jsonl, which is not there.`;
+    throw new PericiaError("usage", message, `Put it beside ${basename(file)}. Nothing was changed.`);
   },
 };
 
@@ -45,6 +63,7 @@ function* typed({ content, id }: Json): Iterable<LogEntry> {
   const text = texts.filter((one) => one && !OWN_TEXT.test(one)).join("\n");
   // In an editor, the open files come first.
   if (text) yield { type: "user", text: text.split("## My request for Codex:").at(-1)?.trim() ?? "" };
+  if (blocksOf(content).some(({ type }) => type === "input_image")) yield { type: "pasted" };
   const skill = textOf(content).match(/^<skill>\s*<name>([^<]+)</)?.[1];
   if (skill) yield { type: "load", skill, id: asText(id), byUser: true };
 }
@@ -52,7 +71,8 @@ function* typed({ content, id }: Json): Iterable<LogEntry> {
 function* completed(item: Json): Iterable<LogEntry> {
   const tool = (name: string, input: unknown, output: string): LogEntry => {
     const failed = item.status === "failed" || asObject(item.result).isError === true;
-    return { type: "tool", name, input, output, failed };
+    const isRejected = item.status === "declined" || REJECTED.test(asText(asObject(item.error).message));
+    return isRejected ? { type: "rejected", name, input } : { type: "tool", name, input, output, failed };
   };
   if (item.type === "CommandExecution") {
     const workdir = URL.canParse(asText(item.cwd)) ? decodeURI(new URL(asText(item.cwd)).pathname) : item.cwd;
