@@ -2,7 +2,7 @@
 import { readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, join, posix, relative } from "node:path";
 import { applyPatch, parsePatch, reversePatch } from "diff";
-import { isTaken, isWithin } from "../base/paths.ts";
+import { gitRoot, isWithin } from "../base/paths.ts";
 import { someOf } from "../base/text.ts";
 import type { LogEntry } from "../doctor/history/entries.ts";
 import { isEnvFile, isLoginFile, isPrivateFolder } from "../skill/files.ts";
@@ -133,7 +133,7 @@ export class Fixtures {
   /** Programs keep their settings and logins in the home folder's hidden ones. A worktree may lie in one too. */
   private isSetting(real: string): boolean {
     const { dir, home } = this.folders;
-    const isWorktree = !isWithin(dir, home) && isWithin(dir, real) && isTaken(join(dir, ".git"));
+    const isWorktree = isWithin(dir, real) && !isWithin(gitRoot(dir) ?? home, home);
     return isWithin(home, real) && relative(home, real).startsWith(".") && !isWorktree;
   }
 
