@@ -5,7 +5,7 @@ import { total } from "../stats/lift.ts";
 import type { RunHeader } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
 import type { Plan } from "./experiment.ts";
-import { earlierTrials, Forecast } from "./forecast.ts";
+import { earlierTrials, Forecast, knownParallel } from "./forecast.ts";
 import { Runner, type Shared } from "./runner.ts";
 
 export function estimateRuns(planned: readonly { experiment: Plan; resumes?: RunHeader }[], shared: Shared): string {
@@ -28,12 +28,13 @@ export function estimateRuns(planned: readonly { experiment: Plan; resumes?: Run
 }
 
 /** A search has no fixed length. Its trials are like those of the suite's evaluations, or of its trigger runs. */
-export function estimateSearch({ manifest, parallel }: Plan<"improve">, most: number, store: Store): string {
+export function estimateSearch(plan: Plan<"improve">, most: number, store: Store): string {
+  const { manifest } = plan;
   const kind = manifest.goal === "description" ? "triggers" : "eval";
   const known = earlierTrials({ ...manifest, kind, arms: [{ name: "with", skills: [] }] }, store);
   const proposer = manifest.goal === "shrink" ? "" : " The proposer's requests come on top.";
   if (known.length === 0)
     return `It takes at most ${count(most, "trial")}. Their cost is not known until the suite has been run with this agent and model.${proposer}`;
-  const cost = describeCost([[most, trialCostOf(known)]], parallel);
+  const cost = describeCost([[most, trialCostOf(known)]], knownParallel([plan]));
   return `Estimate from ${count(known.length, "earlier trial")}: at most ${cost}. It ends sooner if no edit looks better.${proposer}`;
 }

@@ -11,6 +11,7 @@ import type { CommonManifest, Design, Manifest, RunKind } from "../store/run.ts"
 import type { Store } from "../store/store.ts";
 import type { TrialSummary } from "../trial/record.ts";
 import { FIXED_TRIALS } from "../trial/slot.ts";
+import type { Plan } from "./experiment.ts";
 import type { Runner } from "./runner.ts";
 
 const RUNS_CONSULTED = 5;
@@ -79,7 +80,7 @@ export class Forecast {
       each: earlier.length > 0 ? trialCostOf(earlier) : usual,
     }));
     if (parts.every(({ range }) => range.most === 0)) return;
-    const parallel = Math.min(...this.runs.map(({ runner }) => runner.plan.parallel));
+    const parallel = knownParallel(this.runs.map(({ runner }) => runner.plan));
     const [least, likely, most] = SCENARIOS.map((name) =>
       describeCost(
         parts.map(({ range, each }): [number, TrialCost] => [range[name], each]),
@@ -93,6 +94,11 @@ export class Forecast {
       `Estimate from ${basis}:${lines.join("")}${isGated ? "\nA suspicion that the gate confirms costs more." : ""}`,
     );
   }
+}
+
+/** Undefined on a queue, where it depends on how many workers there are. */
+export function knownParallel(plans: readonly Plan[]): number | undefined {
+  return plans.some(({ executor }) => executor.queue) ? undefined : Math.min(...plans.map(({ parallel }) => parallel));
 }
 
 function hasGate(manifest: Manifest): boolean {

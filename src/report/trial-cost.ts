@@ -21,8 +21,8 @@ export function trialCostOf(trials: readonly TrialSummary[]): TrialCost {
   };
 }
 
-/** "40 trials, 52,000 tokens, $0.31, 2 min 5 s", for so many trials of each of these costs. */
-export function describeCost(parts: readonly [trials: number, each: TrialCost][], parallel: number): string {
+/** "40 trials, 52,000 tokens, $0.31, 2 min 5 s", for so many trials of each of these costs. With no `parallel`, no time. */
+export function describeCost(parts: readonly [trials: number, each: TrialCost][], parallel?: number): string {
   const sum = (of: keyof TrialCost) => total(parts.map(([n, each]) => n * (each[of] ?? Number.NaN)));
   const trials = total(parts.map(([n]) => n));
   const [tokens, cost] = [sum("tokens"), sum("cost")];
@@ -30,6 +30,6 @@ export function describeCost(parts: readonly [trials: number, each: TrialCost][]
   return [
     count(trials, "trial"),
     ...(Number.isNaN(tokens) ? [] : [count(Number(tokens.toPrecision(2)), "token"), price]),
-    duration(sum("ms") / Math.max(1, Math.min(parallel, trials))),
+    ...(parallel ? [duration(sum("ms") / Math.max(1, Math.min(parallel, trials)))] : []),
   ].join(", ");
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Queue } from "bullmq";
+import pLimit from "p-limit";
 import { PericiaError } from "../../base/error.ts";
 import { sha256 } from "../../base/hash.ts";
 import type { Blobs } from "../blobs.ts";
@@ -50,6 +51,8 @@ export class Dispatcher {
   readonly address: string;
   private readonly jobs = new Map<string, OpenJob>();
   private readonly uploads = new Map<string, Promise<unknown>>();
+  /** Jobs are queued in the order sent. Else a baseline, with less to upload, would run before the other arm. */
+  private readonly inOrder = { trials: pLimit(1), checks: pLimit(1) };
   private readonly relayed = new Set<string>();
   private readonly connection: Connection;
   private readonly lanes: Record<Lane, Queue>;
@@ -132,7 +135,7 @@ export class Dispatcher {
     await Promise.allSettled(Object.values(this.lanes).map((lane) => lane.close()));
   }
 
-  /** An earlier coordinator may have left an result. One that only tells of a fault of that time is dropped. */
+  /** An earlier coordinator may have left a result. One that only tells of a fault of that time is dropped. */
   private async begin(job: OpenJob): Promise<void> {
     const { redis } = this.connection;
     const left = job.hooks && (await redis.get(KEYS.result(job.id)));
@@ -146,7 +149,9 @@ export class Dispatcher {
   }
 
   private async post(job: OpenJob): Promise<void> {
-    for (const hash of job.inputs) await this.upload(hash);
+    await this.inOrder[job.lane](async () => {
+      for (const hash of job.inputs) await this.upload(hash);
+    });
     if (!this.jobs.has(job.id)) return;
     await Promise.all([this.connection.redis.set(KEYS.job(job.id), job.text, "PX", job.lifeMs), this.enqueue(job)]);
   }

@@ -282,3 +282,12 @@ test("a queue that cannot be used is named, without its password", async () => {
   hand.child.kill("SIGTERM");
   expect((await hand.ended).code).toBe(130);
 });
+
+test("the arms take turns on a queue, though only one has files to upload, and no time is foretold", async () => {
+  const { queue, worker } = await cluster();
+  const hand = worker({}, "--parallel", "1");
+  const { said } = await pericia(project(), evalArgs(READER, "--trials", "4", ...queue));
+  const arms = hand.seen.stderr.match(/(?<=open\/)\w+/g);
+  expect(arms.slice(0, 4).sort()).toEqual(["baseline", "baseline", "with", "with"]);
+  expect(said).toContain("about 8 trials.");
+});
