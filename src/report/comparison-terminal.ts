@@ -43,7 +43,9 @@ export function renderComparison({ skills, unpaired }: LibraryComparison, option
   else if (first) addLibrary(page, skills, options);
   else page.text("No skill was measured on both sides.");
   for (const side of ["before", "after"] as const) {
-    const names = unpaired.filter((run) => run.side === side).map(({ skill }) => skill);
+    const names = unpaired
+      .filter((run) => run.side === side)
+      .map(({ skill, agent }) => (agent ? `${skill} (${agent})` : skill));
     if (names.length > 0) page.gap().text(`Only measured ${side}: ${someOf(names, 20)}.`);
   }
   return page.toString();

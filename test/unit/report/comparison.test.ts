@@ -132,3 +132,10 @@ test("two commands that each ran two models are paired model by model", () => {
     ["still-helps", "a", "a"],
   ]);
 });
+
+test("two models on one side are not taken for skills that the other side lacks", () => {
+  const under = (...models) => models.map((model) => three(0, 1, { model }));
+  expect(() => compareEvaluations(under("a", "b"), under("c"))).toThrow("not clear which to compare");
+  const text = renderComparison(compareEvaluations(under("a", "b"), under("a")), { width: 80, color: false });
+  expect(text).toMatch(/Only measured before: \S+ \(\S+ on b\)\./);
+});
