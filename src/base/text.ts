@@ -5,6 +5,11 @@ export function count(n: number, noun: string, plural = `${noun}s`): string {
   return `${digits} ${n === 1 ? noun : plural}`;
 }
 
+/** "a, b and c". */
+export function allOf(names: readonly string[]): string {
+  return [names.slice(0, -1).join(", "), names.at(-1)].filter(Boolean).join(" and ");
+}
+
 /** "a, b and 3 more". */
 export function someOf(names: readonly string[], most: number): string {
   const rest = names.length - most;

@@ -4,7 +4,7 @@ import { isWithin } from "../base/paths.ts";
 import type { FileList } from "../skill/files.ts";
 import { hostsNamed } from "../skill/hosts.ts";
 import { noSkillsError, type SkillFolder, surveySkills } from "../skill/survey.ts";
-import { estimateTokens } from "../skill/tokens.ts";
+import { catalogTokensOf, estimateTokens } from "../skill/tokens.ts";
 import type { LintCache } from "./cache.ts";
 import { checkSubject } from "./check.ts";
 import { applyFixes, canFix } from "./fix.ts";
@@ -131,6 +131,5 @@ function tokensOf(subject: Subject): LintedSkill["tokens"] {
     const bytes = path === subject.main ? undefined : subject.bytes(path);
     if (bytes) resources += estimateTokens(bytes);
   }
-  const { name, description } = subject.inspected.skill;
-  return { catalog: estimateTokens(Buffer.from(`${name}: ${description}`)), body: subject.bodyTokens, resources };
+  return { catalog: catalogTokensOf(subject.inspected.skill), body: subject.bodyTokens, resources };
 }

@@ -1,5 +1,6 @@
 import { PericiaError } from "../base/error.ts";
 import { suggest } from "../base/suggest.ts";
+import { allOf } from "../base/text.ts";
 import {
   CLOUDS,
   type Credentials,
@@ -54,7 +55,7 @@ export function modelFromCredentials(credentials: Credentials, flag: "--model" |
   const [only] = present;
   if (only && present.length === 1) return modelId(parseModel(only));
   if (only) {
-    const message = `There are credentials for ${present.join(" and ")}, so it is not clear which model ${role} should use.`;
+    const message = `There are credentials for ${allOf(present)}, so it is not clear which model ${role} should use.`;
     throw new PericiaError("usage", message, `Choose with ${flag} ${only}/<model>, or set it in pericia.yaml.`);
   }
   if (credentials.isWorkers) {

@@ -1,5 +1,6 @@
 import { PericiaError } from "../base/error.ts";
 import { suggest } from "../base/suggest.ts";
+import { allOf } from "../base/text.ts";
 import { SPECIFIED_KEYS } from "./specification.ts";
 
 export const HOST_IDS = [
@@ -163,8 +164,7 @@ export function hostsNamed(names: readonly string[]): Host[] {
 
 /** "Codex, Gemini CLI and OpenCode". */
 export function titlesOf(hosts: readonly Pick<Host, "title">[]): string {
-  const titles = hosts.map(({ title }) => title);
-  return [titles.slice(0, -1).join(", "), titles.at(-1)].filter(Boolean).join(" and ");
+  return allOf(hosts.map(({ title }) => title));
 }
 
 export function keysUnknownTo(host: Host, frontmatter: Record<string, unknown>): string[] {

@@ -31,3 +31,8 @@ export function estimateTokens(bytes: Uint8Array): number {
   }
   return Math.round(hundredths / 100);
 }
+
+/** What a skill's name and description cost in every conversation, without any one host's markup. */
+export function catalogTokensOf({ name, description }: { name: string; description: string }): number {
+  return estimateTokens(Buffer.from(`${name}: ${description}`));
+}

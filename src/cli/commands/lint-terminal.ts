@@ -11,8 +11,9 @@ const LARGEST_FRAMED = 2 * 1024 * 1024;
 
 export function renderLint(skills: readonly LintedSkill[], cwd: string): string {
   const lines = skills.flatMap(({ name, findings, tokens }) => {
+    const inFiles = tokens?.resources ? `, up to ${count(tokens.resources, "more", "more")} in files` : "";
     const cost = tokens
-      ? `about ${count(tokens.catalog, "token")} always, ${count(tokens.body, "more", "more")} when loaded, up to ${count(tokens.resources, "more", "more")} in files`
+      ? `about ${count(tokens.catalog, "token")} always, ${count(tokens.body, "more", "more")} when loaded${inFiles}`
       : "";
     return [`${paint(name, "bold")}  ${paint(cost, "dim")}`, ...findingLines(findings, cwd), ""];
   });

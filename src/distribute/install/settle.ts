@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { count } from "../../base/text.ts";
-import { catalogEntry, tokensOf } from "../../runtime/catalog.ts";
 import { pluginNeedOf } from "../../skill/plugin-needs.ts";
+import { catalogTokensOf } from "../../skill/tokens.ts";
 import { confirmHosts } from "./confirm.ts";
 import { diffOf } from "./diff.ts";
 import { folderNameOf } from "./lock.ts";
@@ -101,7 +101,7 @@ async function propose(
         hosts: entry.hosts,
         files: files.length,
         leftOut,
-        catalogTokens: tokensOf(catalogEntry({ name, description })),
+        catalogTokens: catalogTokensOf({ name, description }),
         audit: { ...review, findings },
         diff: base && diffOf(base, files),
         notes,

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { sha256 } from "../../base/hash.ts";
+import { allOf } from "../../base/text.ts";
 import { withMode } from "../../skill/files.ts";
 import { declaringFiles, skillsOf } from "../../skill/plugin.ts";
 import { sharedFiles } from "../../skill/plugin-files.ts";
@@ -48,9 +49,7 @@ export function unusedParts(plugin: StagedPlugin | undefined): string[] {
   const parts = Object.entries({ hooks: "hooks", agents: "sub-agents", commands: "commands" }).flatMap(([key, name]) =>
     plugin && (key in plugin.manifest || plugin.files.some(({ path }) => path.startsWith(`${key}/`))) ? name : [],
   );
-  return parts.length > 0
-    ? [`The plugin's ${parts.join(" and ")} work only with --agent claude, and were not measured.`]
-    : [];
+  return parts.length > 0 ? [`The plugin's ${allOf(parts)} work only with --agent claude, and were not measured.`] : [];
 }
 
 /** A plugin as trials get it. A server that cannot run is left out and named, since a plugin often lists many that a task does not need. */

@@ -15,6 +15,8 @@ test("it reviews, installs one copy for every host, and pins the commit", async 
   expect(said).toMatch(
     /Catalog cost: about \d+ tokens.* 0 high.*Claude Code, Codex, Gemini CLI and OpenCode will find it/,
   );
+  const [tokens] = said.match(/about \d+ tokens/);
+  expect((await here.run("lint", ".agents/skills/bake")).said).toContain(`${tokens} always`);
   expect(readlinkSync(join(here.dir, BAKE))).toBe("../../.agents/skills/bake");
   expect(statSync(join(here.dir, BAKE, "scripts/go.sh")).mode & 0o100).toBeTruthy();
   expect(here.lock().bake.source).toEqual({
