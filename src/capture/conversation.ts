@@ -97,9 +97,13 @@ function fullIdOf({ file, session }: Log): string {
   return session ?? basename(file).replace(/\.jsonl?$/, "");
 }
 
-async function byId(id: string, machine: Machine): Promise<Log> {
+export async function logsWithId(id: string, machine: Machine): Promise<Log[]> {
   const isId = id.length >= SHORTEST_ID && /^[\w-]+$/.test(id);
-  const [log, other] = (isId ? await allLogs(machine) : []).filter((one) => fullIdOf(one).includes(id));
+  return (isId ? await allLogs(machine) : []).filter((one) => fullIdOf(one).includes(id));
+}
+
+async function byId(id: string, machine: Machine): Promise<Log> {
+  const [log, other] = await logsWithId(id, machine);
   if (log && !other) return log;
   const message = other ? `"${id}" could mean several conversations.` : `There is no log or conversation "${id}".`;
   throw new PericiaError("usage", message, 'With no log, "pericia capture" lists the conversations of this project.');

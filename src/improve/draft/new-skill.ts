@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import { PericiaError } from "../../base/error.ts";
-import { logAt, unknownLog } from "../../capture/conversation.ts";
+import { idOf, logAt, logsWithId, unknownLog } from "../../capture/conversation.ts";
 import { exampleOf, type LoggedExample } from "../../capture/example.ts";
 import { skillFromExample } from "../../capture/new-skill.ts";
 import { Machine } from "../../doctor/machine.ts";
@@ -17,7 +17,7 @@ const NO_MATERIAL =
   "There is no source material. A skill written from a model's own knowledge is probably redundant, since the agent has that knowledge too.";
 
 export interface GoalRequest extends AuthorRequest {
-  /** What the skill should do, or the path of a conversation's log in which that was done well. */
+  /** What the skill should do, or the id or the log of a conversation in which that was done well. */
   goal: string;
   /** The new skill's folder. By default the model names one in the current folder. */
   path?: string;
@@ -72,19 +72,21 @@ export async function newSkillFrom(request: GoalRequest, context: Context): Prom
   });
 }
 
-/** Undefined where `goal` is no path. */
+/** Undefined where `goal` is neither a path nor an id that `capture` lists. */
 async function loggedWork(goal: string, { cwd, env }: Context): Promise<LoggedExample | undefined> {
+  const machine = new Machine(cwd, env);
   const isShort = goal.length < 250 || (goal.length < 1000 && !/\s/.test(goal));
   const isFile = isShort && statSync(resolve(cwd, goal), { throwIfNoEntry: false })?.isFile();
-  if (!isFile && !/^\S+\.(jsonl?|db)$/.test(goal)) return undefined;
-  if (!isFile)
+  if (!isFile && /^\S+\.(jsonl?|db)$/.test(goal))
     throw new PericiaError(
       "usage",
       `${goal} does not exist.`,
       "Name a conversation's log, or say what the skill should do.",
     );
-  const machine = new Machine(cwd, env);
-  const log = await logAt(resolve(cwd, goal), machine);
+  const log = isFile
+    ? await logAt(resolve(cwd, goal), machine)
+    : (await logsWithId(goal, machine)).find((one) => idOf(one) === goal);
+  if (!isFile && !log) return undefined;
   const example = log && (await exampleOf(log, goal, machine));
   if (!example) throw unknownLog(goal);
   return example;

@@ -47,7 +47,8 @@ test("the guide's commands lead from a conversation to a confirmed edit", async 
       .matchAll(/^```sh\n(.*?)^```$/gms),
   ];
   const suite = suiteText([task(), task({ name: "again", holdout: true })]);
-  const cwd = folder({ "quarters/SKILL.md": skillText(undefined, "quarters"), "quarters/eval.yaml": suite });
+  const skill = ".claude/skills/quarters";
+  const cwd = folder({ [`${skill}/SKILL.md`]: skillText(undefined, "quarters"), [`${skill}/eval.yaml`]: suite });
   const HOME = folder({ ".claude/projects/p/0000-5d213066.jsonl": conversation(cwd, "quarters") });
   const [bin, server] = [folder(), await serve(everyone)];
   symlinkSync(join(ROOT, "dist/cli/main.js"), join(bin, "pericia"));
@@ -64,7 +65,10 @@ test("the guide's commands lead from a conversation to a confirmed edit", async 
     "1 corrected task, the mean reward goes from 0.00 to 1.00. On the 2 other tasks it goes from 1.00 to 1.00.",
   );
   expect((await pericia(cwd, ["report", "--json"])).json.trials.map(({ reward }) => reward)).toEqual([0, 0, 0]);
-  expect(read(cwd, "quarters/SKILL.md")).toContain(FACT);
+  expect(read(cwd, `${skill}/SKILL.md`)).toContain(FACT);
+
+  expect((await pericia(cwd, ["new", "afresh", "--from", "5d213066"], { HOME })).code).toBe(0);
+  expect(read(cwd, "afresh/SKILL.md")).toContain(FACT);
 });
 
 test("nothing is written without a yes, and nothing goes to a model that is not named", async () => {
