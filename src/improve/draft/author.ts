@@ -1,5 +1,4 @@
 import { relative } from "node:path";
-import type { ModelMessage } from "ai";
 import { messageOf, PericiaError } from "../../base/error.ts";
 import { count, oneLine, typedWord } from "../../base/text.ts";
 import { readConfig } from "../../config/project.ts";
@@ -24,6 +23,11 @@ const ROUNDS = 4;
 /** A model on a CPU says nothing while it reads a long prompt. */
 const TIME = { budgetMs: 900_000, stallMs: stallLimit(Infinity) };
 export const NO_AUTHOR = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or pass --model.";
+
+interface DraftMessage {
+  role: "user" | "assistant";
+  content: string;
+}
 
 export interface AuthorRequest {
   /** `provider/model`, or a client such as `agent/claude`. */
@@ -125,8 +129,7 @@ export class Author {
   private async revise(commission: DraftRequest, kept: KeptDraft): Promise<Files> {
     const { subject, system, prompt, main, purpose } = commission;
     const notice = (text: string) => this.pool.notice(text);
-    const { text: redact } = createRedactor(this.secrets);
-    const messages: ModelMessage[] = [{ role: "user", content: redact(`${prompt}\n\n${fileFormat(main)}`) }];
+    const messages: DraftMessage[] = [{ role: "user", content: `${prompt}\n\n${fileFormat(main)}` }];
     const files: Files = new Map();
     const earlier = asReply(kept.read());
     this.pool.context.onlyEstimate?.(estimateDrafts(this.model.id, system + prompt, ROUNDS));
@@ -155,15 +158,15 @@ export class Author {
       const request = `The draft has these faults:\n${lastFaults}\n\nSend again, in full, only the files that change, each between "=== FILE: its/path ===" and "=== END ===". One with no text is taken back.`;
       // A reply that was cut off has often gone round in a loop, which the model would take up again.
       const said = reply.cutShort ? asReply(sent) : reply.text;
-      messages.push(
-        { role: "assistant", content: redact(said) || "(nothing)" },
-        { role: "user", content: redact(request) },
-      );
+      messages.push({ role: "assistant", content: said || "(nothing)" }, { role: "user", content: request });
     }
   }
 
-  private async ask(system: string, messages: ModelMessage[]) {
+  /** One reply, which goes on the bill. The model is told no secret. */
+  async ask(system: string, conversation: readonly DraftMessage[]): Promise<{ text: string; cutShort: boolean }> {
     const { id } = this.model;
+    const { text: redact } = createRedactor(this.secrets);
+    const messages = conversation.map(({ role, content }) => ({ role, content: redact(content) }));
     const reply = await callModel(this.model, { system, messages, signal: this.pool.signal, ...TIME });
     if (reply.kind === "reply") {
       this.bill.add(reply.usage, id);

@@ -3,6 +3,7 @@ import { isMap, isSeq, parseDocument, type YAMLMap } from "yaml";
 import { editYaml, valueIn } from "../../config/edit.ts";
 import { isMapping } from "../../config/source.ts";
 import type { Files } from "./files.ts";
+import { isPlaceholder } from "./queries.ts";
 import { SUITE_FILE } from "./rehearsal.ts";
 
 /** The draft's eval.yaml without them. If it holds out no task, its last `heldOut` are. */
@@ -14,7 +15,7 @@ export function mendedSuite(files: Files, heldOut: number): string {
     for (const key of ["name", "description"]) document.delete(key);
     const [tasks, triggers] = [document.get("tasks"), document.get("triggers")];
     if (isSeq(tasks)) mendTasks(tasks.items.filter(isMap), files, heldOut);
-    if (isSeq(triggers)) triggers.items = withoutContradictions(triggers.items);
+    if (isSeq(triggers)) triggers.items = usableQueries(triggers.items.filter(isMap));
   });
 }
 
@@ -30,10 +31,12 @@ function mendTasks(tasks: readonly YAMLMap[], files: Files, heldOut: number): vo
   }
 }
 
-/** A query that is listed as both kinds says nothing. */
-function withoutContradictions(triggers: unknown[]): unknown[] {
-  const maps = triggers.filter(isMap);
-  const differ = (one: YAMLMap, other: YAMLMap) =>
-    one.get("query") === other.get("query") && one.get("should_trigger") !== other.get("should_trigger");
-  return triggers.filter((one) => !isMap(one) || !maps.some((other) => differ(one, other)));
+/** A query says nothing if it is of neither kind or of both, or was copied from the example. */
+function usableQueries(triggers: readonly YAMLMap[]): YAMLMap[] {
+  const kindOf = (one: YAMLMap) => one.get("should_trigger");
+  return triggers.filter((one) => {
+    const query = one.get("query");
+    const isOfBoth = triggers.some((other) => other.get("query") === query && kindOf(other) !== kindOf(one));
+    return typeof kindOf(one) === "boolean" && !isOfBoth && !isPlaceholder(String(query));
+  });
 }

@@ -5,7 +5,7 @@ import type { Skill } from "../../skill/read.ts";
 import type { Suite, SuiteTask } from "../../suite/suite.ts";
 import { hostsFor, REGISTRIES } from "./network.ts";
 
-const FEWEST_QUERIES = 4;
+export const FEWEST_QUERIES = 4;
 /** So many words in a row from the skill are a quotation, not a coincidence. */
 const QUOTATION = 10;
 /** Who runs a suite, where and how often is for the user to say. */
@@ -103,7 +103,7 @@ function giveaway({ name, prompt, graders }: SuiteTask, skill: Skill): string | 
   return `The graders of "${name}" check only what its instruction says. Check something that the skill alone supplies.`;
 }
 
-export function triggerFaults({ triggers }: Suite, { name, description }: Skill): string[] {
+export function triggerFaults(triggers: Suite["triggers"], { name, description }: Skill): string[] {
   const negatives = triggers.filter((one) => !one.shouldTrigger);
   const own = termsIn(`${name} ${description}`);
   const near = negatives.filter(({ query }) => [...termsIn(query)].some((t) => own.has(t) && !STOCK_TERMS.has(t)));
@@ -112,7 +112,6 @@ export function triggerFaults({ triggers }: Suite, { name, description }: Skill)
       `There are ${triggers.length - negatives.length} queries with should_trigger: true and ${negatives.length} with false. Write at least ${FEWEST_QUERIES} different ones of each.`,
     near.length < negatives.length / 2 &&
       "Most queries that should not load the skill share no word with its description. Make them near misses.",
-    triggers.some(({ query }) => /^<.*>$/.test(query)) && "Write a real request in place of each query in <brackets>.",
   ].filter((fault) => typeof fault === "string");
 }
 

@@ -19,6 +19,7 @@ import type { DraftPurpose, KeptDraft } from "./kept.ts";
 import { type Excerpt, skillMaterial } from "./material.ts";
 import { mendedSuite } from "./mend.ts";
 import { packagesOf } from "./network.ts";
+import { missingQueries, withQueries } from "./queries.ts";
 import { rehearsal, runningFaults, SUITE_FILE } from "./rehearsal.ts";
 import { heldOutOf, type SuiteBrief, taskFaults, triggerFaults } from "./suite-checks.ts";
 import { SUITE_SYSTEM, suitePrompt } from "./suite-prompt.ts";
@@ -64,13 +65,15 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
       summary.ungranted = await author.ungranted(suite.tasks.flatMap((task) => task.network));
       if (summary.ungranted.length === 0) faults.push(...(await runningFaults(suite, skill, author)));
     }
-    // Tasks are run whatever is wrong with the queries, so that one repair can mend both.
-    if (!present) faults.push(...triggerFaults(suite, skill));
+    const added = present || faults.length > 0 ? [] : await missingQueries(skill, suite.triggers, author);
+    if (added.length > 0) files.set(SUITE_FILE, withQueries(files.get(SUITE_FILE) ?? "", added));
+    const triggers = present ? [] : [...suite.triggers, ...added];
+    if (!present) faults.push(...triggerFaults(triggers, skill));
     if (faults.length > 0) return faults;
     for (const path of files.keys())
       if (!suite.inputs.some((one) => isWithin(one, join(dir, path)))) files.delete(path);
     summary.tasks = suite.tasks.map(({ name, holdout }) => ({ name, holdout }));
-    summary.queries = present ? 0 : suite.triggers.length;
+    summary.queries = triggers.length;
     return [];
   }
 

@@ -106,13 +106,29 @@ test("slips that take no judgement are mended, with no repair", async () => {
   ]);
 });
 
+test("queries that are missing are asked for on their own, with only the description", async () => {
+  const useless = [{ query: "<a near miss>", should_trigger: false }, { query: "Vault?" }];
+  const first = suite("xyzzy", {}, { triggers: [...queries(true, "Open vault"), ...useless] });
+  const near = ["Open vault 1", ...queries(false, 'Paint the "vault": red, #').map(({ query }) => query)];
+  const server = await serve(({ user }) => ({
+    text: user.includes("quite another job") ? JSON.stringify({ queries: near }) : reply(first),
+  }));
+  const dir = vault();
+  const { json } = await pericia(dir, ["init", "vault", "--tasks", "2", "--json"], server.env.anthropic);
+  expect([json.queries, server.requests.length]).toEqual([8, 2]);
+  expect(server.requests[1].text).not.toContain("xyzzy");
+  expect(parse(read(dir, "vault/eval.yaml")).triggers).toEqual([
+    ...queries(true, "Open vault"),
+    ...queries(false, 'Paint the "vault": red, #'),
+  ]);
+});
+
 test("one repair hears of faulty queries and of a failing solution", async () => {
-  const triggers = [...queries(true, "Open vault"), { query: "<a near miss>", should_trigger: false }];
+  const triggers = [...queries(true, "Open vault"), ...queries(false, "Use a map of Peru")];
   const flawed = { ...suite("xyzzy", {}, { triggers }), "solutions/say.sh": "echo plugh\n" };
   const { code, requests } = await draft(vault(), ["init", "vault"], flawed, suite());
   expect([code, requests.length]).toEqual([0, 2]);
-  for (const fault of ["The solution does not pass", "and 1 with false", "in place of each query"])
-    expect(requests[1].user).toContain(fault);
+  for (const fault of ["The solution does not pass", "near misses"]) expect(requests[1].user).toContain(fault);
 });
 
 test("graders that rubbish of the right shape satisfies go back", async () => {
