@@ -88,13 +88,15 @@ export class WorkspaceCopy {
     for (const [path, stats] of files) {
       const before = this.synced.get(path);
       if (before?.copy === stampOf(stats)) continue;
-      if (before && this.isSame(path, stats, this.folder)) this.markSynced(path);
+      if (this.isCopied(path) && this.isSame(path, stats, this.folder)) this.markSynced(path);
       else if (before && this.isSame(path, stats, this.originals)) before.copy = stampOf(stats);
       else changes.push({ path, change: before ? "modified" : "added" });
     }
     for (const path of this.synced.keys()) {
       const stats = files.has(path) ? files.get(path) : inspect(this.copy, path);
-      if (!stats || stats.isDirectory()) changes.push({ path, change: "deleted" });
+      if (stats && !stats.isDirectory()) continue;
+      if (lstatIfThere(join(this.folder, path))?.isDirectory() === false) changes.push({ path, change: "deleted" });
+      else this.synced.delete(path);
     }
     return changes.sort(byPath);
   }
@@ -144,10 +146,18 @@ export class WorkspaceCopy {
     return result;
   }
 
+  /** Whether the folder's file at this path, if there is one, is among those that the agent may see. */
+  private isCopied(path: string): boolean {
+    return !isSecret(path) && !this.unreadable.has(path) && !this.isBlocked(path);
+  }
+
+  private isBlocked(path: string): boolean {
+    return parentsOf(path).some((parent) => lstatIfThere(join(this.folder, parent))?.isDirectory() === false);
+  }
+
   private objection({ path, change }: FileChange): string | undefined {
     if (isSecret(path)) return ".env files are never written";
-    if (parentsOf(path).some((parent) => lstatIfThere(join(this.folder, parent))?.isDirectory() === false))
-      return "a link or a file is in its way";
+    if (this.isBlocked(path)) return "a link or a file is in its way";
     if (stampOf(lstatIfThere(join(this.folder, path))) !== this.synced.get(path)?.real)
       return "it has also changed in your folder";
     if (change === "deleted" || !inspect(this.copy, path)?.isSymbolicLink()) return undefined;

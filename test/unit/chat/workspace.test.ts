@@ -30,3 +30,19 @@ test("changes pass to another copy, less those that the folder has got, and neve
     withheld: [{ path: "both", why: "it has also changed in your folder" }],
   });
 });
+
+test("once the user has applied the changes, later ones start from there", () => {
+  const project = folder({ edited: "0", gone: "0", ".env": "A=1" });
+  const workspace = copyOf(project);
+  for (const side of [workspace.copy, project]) {
+    write(side, { edited: "1", "new/file": "1", ".env": "A=1" });
+    rmSync(join(side, "gone"));
+  }
+  workspace.refresh();
+  write(workspace.copy, { "new/file": "12" });
+  // Whether the agent has guessed a secret file's text is not given away.
+  expect(workspace.changes()).toEqual([
+    { path: ".env", change: "added" },
+    { path: "new/file", change: "modified" },
+  ]);
+});
