@@ -4,6 +4,7 @@ import { describeCost, trialCostOf } from "../report/trial-cost.ts";
 import { total } from "../stats/lift.ts";
 import type { RunHeader } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
+import { modelsOf } from "./budget.ts";
 import type { Plan } from "./experiment.ts";
 import { earlierTrials, Forecast, knownParallel } from "./forecast.ts";
 import { Runner, type Shared } from "./runner.ts";
@@ -24,7 +25,13 @@ export function estimateRuns(planned: readonly { experiment: Plan; resumes?: Run
   new Forecast(runners, shared.store, (said) => {
     text = said;
   }).announce();
-  return text;
+  return text + namingModels(planned.map(({ experiment }) => experiment));
+}
+
+/** A default is chosen out of sight, and this is the last word before it is paid for. */
+function namingModels(plans: readonly Plan[]): string {
+  const models = new Set(plans.flatMap(({ manifest }) => manifest.tasks.flatMap(modelsOf)));
+  return models.size > 0 ? `\nIt uses ${[...models].join(" and ")}.` : "";
 }
 
 /** A search has no fixed length. Its trials are like those of the suite's evaluations, or of its trigger runs. */
@@ -32,9 +39,9 @@ export function estimateSearch(plan: Plan<"improve">, most: number, store: Store
   const { manifest } = plan;
   const kind = manifest.goal === "description" ? "triggers" : "eval";
   const known = earlierTrials({ ...manifest, kind, arms: [{ name: "with", skills: [] }] }, store);
-  const proposer = manifest.goal === "shrink" ? "" : " The proposer's requests come on top.";
+  const rest = (manifest.goal === "shrink" ? "" : " The proposer's requests come on top.") + namingModels([plan]);
   if (known.length === 0)
-    return `It takes at most ${count(most, "trial")}. Their cost is not known until the suite has been run with this agent and model.${proposer}`;
+    return `It takes at most ${count(most, "trial")}. Their cost is not known until the suite has been run with this agent and model.${rest}`;
   const cost = describeCost([[most, trialCostOf(known)]], knownParallel([plan]));
-  return `Estimate from ${count(known.length, "earlier trial")}: at most ${cost}. It ends sooner if no edit looks better.${proposer}`;
+  return `Estimate from ${count(known.length, "earlier trial")}: at most ${cost}. It ends sooner if no edit looks better.${rest}`;
 }
