@@ -52,8 +52,8 @@ function View({ route: [section, id, part, ...rest] }: { route: string[] }) {
 function Studio() {
   const route = useRoute();
   const section = ["triggers", "improvements", "compare"].includes(route[0] ?? "") ? "runs" : route[0] || "review";
-  // The choices of a comparison are in its address, and keep the focus as they change.
-  const page = route.slice(0, route[0] === "compare" ? 2 : 3);
+  // The choices of a comparison are in its address, and keep the focus as they change. So is a skill's open file.
+  const page = route.slice(0, route[0] === "compare" || route[0] === "skills" ? 2 : 3);
   return (
     <div className="shell">
       <header className="side">

@@ -91,18 +91,19 @@ export function commandOperations(project: Project, jobs: Jobs) {
 
     /** `live` is null unless this studio is running it. */
     runState: operation({ id }, ({ id }) => {
-      const { status, canResume = false } = stored(id) ?? {};
-      return { status, canResume, live: jobs.live(id), failure: jobs.failures.get(id) };
+      const { status, manifest, canResume = false } = stored(id) ?? {};
+      const hasProposer = manifest?.kind === "improve" && manifest.goal !== "shrink";
+      return { status, canResume, hasProposer, live: jobs.live(id), failure: jobs.failures.get(id) };
     }),
 
     stopRun: operation({ id }, ({ id }) => jobs.stop(id)),
 
-    resumeRun: operation({ id, maxCost }, ({ id, maxCost }, signal) => {
+    resumeRun: operation({ id, maxCost, proposer: model }, ({ id, ...changed }, signal) => {
       const run = stored(id);
       if (!run?.canResume) throw new PericiaError("usage", "This run has nothing left to do.", "Start a new run.");
       const { kind, suite } = run.manifest;
       const command = kind === "improve" ? improve : kind === "triggers" ? testTriggers : evaluate;
-      return start((context) => command({ ...common, path: suite.file, maxCost, resume: id }, context), signal);
+      return start((context) => command({ ...common, ...changed, path: suite.file, resume: id }, context), signal);
     }),
   };
 }

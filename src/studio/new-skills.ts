@@ -22,10 +22,16 @@ import type { Project } from "./project.ts";
 const fieldOf = ({ frontmatter }: ParsedSkill, key: string) =>
   typeof frontmatter?.[key] === "string" ? frontmatter[key].trim() : "";
 
+/** A skill that is copied from a chat comes in a code fence. */
+const unfenced = (content: string) =>
+  withLf(content)
+    .trim()
+    .match(/^(`{3,})\w*\n(---\n[\s\S]*\n)\1$/)?.[2] ?? content;
+
 /** A whole SKILL.md keeps its own text, comments and other fields. Any other content is the body. */
 function skillText(content: string, fields: { name: string; description: string }): string {
   const parsed = parseSkill(content);
-  if (!fieldOf(parsed, "name") && !fieldOf(parsed, "description"))
+  if (!Object.keys(parsed.frontmatter ?? {}).some((key) => /^[a-z_-]+$/.test(key)))
     return formatSkill(fields, `\n${content.trimEnd()}\n`);
   const text = `${withLf(content).trim()}\n`;
   const changed = Object.entries(fields).filter(([key, value]) => fieldOf(parsed, key) !== value);
@@ -80,7 +86,8 @@ export function newSkillOperations(project: Project) {
   return {
     /** Without content it is `pericia new`: an outline to fill in, and a suite. */
     addSkill: operation({ name: z.string(), description: z.string(), content: z.string() }, (input) => {
-      const pasted = parseSkill(input.content);
+      const content = unfenced(input.content);
+      const pasted = parseSkill(content);
       const name = nameFrom(input.name.trim() || fieldOf(pasted, "name"));
       const description = input.description.trim() || fieldOf(pasted, "description");
       if (!isWellFormedName(name) || [...name].length > 64)
@@ -89,9 +96,9 @@ export function newSkillOperations(project: Project) {
         throw new PericiaError("usage", "A description has 1 to 1,024 characters.", "Say what it does, and when.");
       const dir = join(home(), name);
       if (isTaken(dir)) throw new PericiaError("usage", `${project.idOf(dir)} already exists.`, "Choose another name.");
-      if (input.content.trim() === "") newSkill(dir, { cwd: project.root, description });
+      if (content.trim() === "") newSkill(dir, { cwd: project.root, description });
       else {
-        const text = skillText(input.content, { name, description });
+        const text = skillText(content, { name, description });
         mkdirSync(dir, { recursive: true });
         writeFileSync(join(dir, SKILL_FILE), text, { flag: "wx" });
       }

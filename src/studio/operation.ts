@@ -24,6 +24,6 @@ export interface Failure {
 }
 
 export function failureFrom(error: unknown): Failure {
-  if (error instanceof PericiaError) return { message: error.message, next: inScreenWords(error.next) };
+  if (error instanceof PericiaError) return { message: inScreenWords(error.message), next: inScreenWords(error.next) };
   return { message: messageOf(error), next: "Try again. If it goes on, start the studio anew." };
 }

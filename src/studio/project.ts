@@ -99,13 +99,16 @@ export class Project {
     return { id: this.idOf(dir), dir, file: join(dir, name) };
   }
 
-  suites(): Pick<FoundSuites, "suites" | "skipped"> {
+  suites(path?: string): Pick<FoundSuites, "suites" | "skipped"> {
     try {
-      const { suites, skipped } = findSuites({}, { cwd: this.root, env: this.env });
+      const { suites, skipped } = findSuites({ path }, { cwd: this.root, env: this.env });
       return { suites: suites.filter((suite) => this.holds(suite.file)), skipped };
     } catch (error) {
       if (!(error instanceof PericiaError)) throw error;
-      return { suites: [], skipped: [{ dir: this.root, why: "invalid", message: `${error.message} ${error.next}` }] };
+      return {
+        suites: [],
+        skipped: [{ dir: path ?? this.root, why: "invalid", message: `${error.message} ${error.next}` }],
+      };
     }
   }
 

@@ -48,10 +48,19 @@ export function runOperations(project: Project) {
           tasks: tasks.length,
           queries: triggers.length,
         })),
-        faults: skipped.flatMap(({ dir, message }) => (message ? { id: project.idOf(dir), message } : [])),
+        faults: skipped.flatMap(({ dir, message }) =>
+          message ? { id: project.idOf(dir), message: inScreenWords(message) } : [],
+        ),
         skillCount: project.survey().skills.length,
         agents: AGENT_NAMES.filter((name) => name !== "command" && name !== "acp"),
       };
+    }),
+
+    /** Why the skill's suite, as it is saved, cannot be run. `stamp` only makes the page ask again. */
+    suiteFault: operation({ skill: id, stamp: z.string() }, ({ skill }) => {
+      const { dir } = project.skill(skill);
+      const fault = project.suites(dir).skipped.find((one) => one.dir === dir && one.why === "invalid");
+      return fault?.message ? inScreenWords(fault.message) : null;
     }),
 
     triggerRuns: operation({}, () => {

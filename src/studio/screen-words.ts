@@ -12,12 +12,13 @@ const FIELDS: Record<string, string> = {
   "max-cost": "Most to spend",
   turn: "From",
   expect: '"A right result"',
+  sequential: '"Look for a small effect"',
   rivals: '"Offer the other skills too"',
 };
 const FIELD = `--(${Object.keys(FIELDS).join("|")})(?![\\w-])`;
 const OF_STUDIO = /--(allow-host|allow-build-network|mount|env|sandbox|store)(?![\w-])/;
 const OF_COMMANDS =
-  /--(allow-verifier-host|allow-secrets|include|record-mocks|fresh|margin|max-tokens|skill|skills|no-holdout|validate|force|command)(?![\w-])/;
+  /--(allow-verifier-host|allow-secrets|include|record-mocks|fresh|margin|max-tokens|skill|skills|no-holdout|validate|force|add|resume|command)(?![\w-])/;
 
 const NO_KEY =
   "Put ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY in a file named .env in the skill's folder, and try again.";
@@ -27,8 +28,9 @@ export function inScreenWords(text: string): string {
   const said = text
     .replace(/Set ANTHROPIC_API_KEY, [^.]*, or pass --[^.]*\./, NO_KEY)
     .replace(/ With no account, --model local [^.]*\./, EMBEDDED)
+    .replace(', or let "pericia pack --target" adapt a copy', "")
     .replace("Leave out --resume to start", "Start")
-    .replace("Pass --resume", "Press Resume")
+    .replace(/(Pass|Add) --resume/, "Press Resume")
     .replace("with --description", 'with the goal "Better triggering"')
     .replace(new RegExp(`(?:Pass|Choose with) ${FIELD} `, "g"), (_, flag) => `Set ${FIELDS[flag]} to `)
     .replace(new RegExp(`${FIELD} (?=\\d|\\S+/)`, "g"), (_, flag) => `${FIELDS[flag]} set to `)

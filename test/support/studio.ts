@@ -75,6 +75,13 @@ export async function visit(url: string): Promise<Page> {
   return page;
 }
 
+/** Whether nothing covers the middle of an element, and it is in the window without any scrolling. */
+export const isInView = (element: Locator) =>
+  element.evaluate((own) => {
+    const { x, y, width, height } = own.getBoundingClientRect();
+    return own.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });
+
 export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
 export const link = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
 export const shows = (within: Page | Locator, text: string | RegExp) =>

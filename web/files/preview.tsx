@@ -2,6 +2,7 @@
 import { useMemo } from "react";
 import { escapeXml } from "../../src/base/text.ts";
 import { viewerOf } from "../../src/studio/viewers.ts";
+import { Markdown } from "../ui/markdown.tsx";
 import frameStyle from "../viewers/frame.css?inline";
 import { bytesOf } from "./bytes.ts";
 
@@ -28,7 +29,20 @@ const IMAGES = new Map(
 const POLICY = `<meta http-equiv="Content-Security-Policy" content="connect-src 'none'">`;
 
 const isHtml = (path: string) => /\.html?$/i.test(path);
-const textOf = (content: string) => new TextDecoder().decode(bytesOf(content));
+const isMarkdown = (path: string) => /\.(md|markdown)$/i.test(path);
+
+/** In UTF-8 if it can be, and else as its byte-order mark or its own charset says. */
+function textOf(content: string): string {
+  const bytes = bytesOf(content);
+  const plain = new TextDecoder().decode(bytes);
+  if (!plain.includes("\uFFFD")) return plain;
+  const declared = bytes[0] === 0xff ? "utf-16le" : plain.match(/charset\s*[=\s]\s*["']?([\w-]+)/i)?.[1];
+  try {
+    return new TextDecoder(declared).decode(bytes);
+  } catch {
+    return plain;
+  }
+}
 
 function imageOf({ path, content }: Previewed): string | undefined {
   const type = IMAGES.get(path.split(".").at(-1)?.toLowerCase() ?? "");
@@ -36,19 +50,32 @@ function imageOf({ path, content }: Previewed): string | undefined {
 }
 
 export function hasPreview({ path, content }: Previewed): boolean {
-  return content !== undefined && Boolean(imageOf({ path, content: "" }) || isHtml(path) || viewerOf(path));
+  const isKnown = imageOf({ path, content: "" }) || isHtml(path) || isMarkdown(path) || viewerOf(path);
+  return content !== undefined && Boolean(isKnown);
 }
+
+const unescaped = (escapes: string) => new URLSearchParams(`text=${escapes}`).get("text") ?? "";
 
 /** A page with the images and style sheets that were made beside it, less all that would run, fetch or lead away. */
 function standalone({ path, content = "" }: Previewed, beside: readonly Previewed[]): string {
   const parsed = new DOMParser().parseFromString(textOf(content), "text/html");
-  const base = `file:///${path.split("/").map(encodeURIComponent).join("/")}`;
-  const find = (address: string | null) => {
-    const url = URL.parse(address ?? "", base);
-    return beside.find((file) => url?.protocol === "file:" && encodeURI(`/${file.path}`) === url.pathname);
+  const find = (address: string | null, from = path) => {
+    const url = URL.parse(address ?? "", `file:///${from.split("/").map(encodeURIComponent).join("/")}`);
+    const wanted = url?.protocol === "file:" && url.pathname.replace(/(%[\da-f]{2})+/gi, unescaped);
+    return beside.find((file) => `/${file.path}` === wanted);
   };
+  const withImages = (css: string, from?: string) =>
+    css.replace(/url\(\s*(["']?)(?!["']?(?:data:|#))([^()]{1,2000}?)\1\s*\)/g, (_all, _quote, address: string) => {
+      const file = find(address, from);
+      return `url("${(file && imageOf(file)) ?? "data:,"}")`;
+    });
+  for (const style of parsed.querySelectorAll("style")) style.textContent = withImages(style.textContent);
+  for (const one of parsed.querySelectorAll("[style]"))
+    one.setAttribute("style", withImages(one.getAttribute("style") ?? ""));
   for (const link of parsed.querySelectorAll("link[rel=stylesheet]")) {
-    const textContent = textOf(find(link.getAttribute("href"))?.content ?? "");
+    const file = find(link.getAttribute("href"));
+    // The text is written out again as HTML, where it must not end its own element.
+    const textContent = withImages(textOf(file?.content ?? ""), file?.path).replaceAll("</", "<\\/");
     link.replaceWith(Object.assign(parsed.createElement("style"), { textContent }));
   }
   for (const image of parsed.querySelectorAll("img:not([src^='data:'])")) {
@@ -71,13 +98,19 @@ function viewerPage({ path, content }: Previewed): string {
 
 const NONE: Previewed[] = [];
 
-export function Preview({ path, content, beside = NONE }: Previewed & { beside?: readonly Previewed[] }) {
-  const image = imageOf({ path, content });
+type PreviewProps = Previewed & { beside?: readonly Previewed[] };
+
+export function Preview(props: PreviewProps) {
+  const image = imageOf(props);
+  if (image) return <img className="picture" src={image} alt={props.path} />;
+  return isMarkdown(props.path) ? <Markdown text={textOf(props.content ?? "")} /> : <Framed {...props} />;
+}
+
+function Framed({ path, content, beside = NONE }: PreviewProps) {
   const page = useMemo(
-    () => (image ? "" : isHtml(path) ? standalone({ path, content }, beside) : viewerPage({ path, content })),
-    [image, path, content, beside],
+    () => (isHtml(path) ? standalone({ path, content }, beside) : viewerPage({ path, content })),
+    [path, content, beside],
   );
-  if (image) return <img className="picture" src={image} alt={path} />;
   return (
     <>
       <iframe className="document" title={path} sandbox={isHtml(path) ? "" : "allow-scripts"} srcDoc={page} />

@@ -4,7 +4,7 @@ import { call, type Input, type Output, useQuery } from "../api.ts";
 import { numberIn, textIn } from "../results/spending.tsx";
 import { Fold } from "../run/steps.tsx";
 import { DiffView } from "../ui/diff.tsx";
-import { Area, Dialog, Field, Select } from "../ui/form.tsx";
+import { Area, Dialog, Field, reveal, Select } from "../ui/form.tsx";
 import { Badge } from "../ui/parts.tsx";
 import { Callout, Loaded } from "../ui/states.tsx";
 
@@ -130,8 +130,4 @@ function Written({ messages, files, notices }: Output<"previewCapture">) {
       </p>
     </section>
   );
-}
-
-function reveal(element: HTMLElement | null): void {
-  element?.scrollIntoView({ block: "nearest" });
 }

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: a chat only grows at its end
 import { BookmarkPlus, Bot, CircleAlert, Info, MessagesSquare, RotateCcw, User } from "lucide-react";
-import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { ChatEntry } from "../../src/studio/transcript.ts";
 import { EventStep, Step, ToolStep } from "../run/steps.tsx";
 import { Markdown } from "../ui/markdown.tsx";
@@ -14,9 +14,14 @@ export function Transcript(props: { chat?: ChatView; onResend(message: string): 
   const { id = "", entries = [], isWorking, waiting } = props.chat ?? {};
   const box = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (isAtEnd.current) box.current?.scrollTo(0, box.current.scrollHeight);
-  });
+  const follow = () => void (isAtEnd.current && box.current?.scrollTo(0, box.current.scrollHeight));
+  useLayoutEffect(follow);
+  // The changed files come after the turn's last words.
+  useEffect(() => {
+    const observer = new MutationObserver(follow);
+    if (box.current) observer.observe(box.current, { childList: true });
+    return () => observer.disconnect();
+  }, []);
   const asked = entries.flatMap(({ type }, i) => (type === "user" ? i : []));
   const unanswered = entries.at(-1)?.type === "failure" && entries.findLast((entry) => entry.type === "user");
   return (
@@ -72,7 +77,7 @@ function EntryStep({ entry, chat, turn, isLive }: { entry: ChatEntry; chat: stri
   switch (entry.type) {
     case "user":
       return (
-        <Step icon={User} label="You" kind="own">
+        <Step icon={User} label="You">
           <p className="lines">{entry.text}</p>
           <button type="button" className="quiet" onClick={() => setSaving(true)}>
             <BookmarkPlus /> Save as a test

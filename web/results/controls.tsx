@@ -4,11 +4,11 @@ import { useState } from "react";
 import { whole } from "../../src/report/numbers.ts";
 import type { LiveJob } from "../../src/studio/jobs.ts";
 import { call, refresh, useAction, useQuery } from "../api.ts";
-import { Dialog } from "../ui/form.tsx";
+import { Dialog, ModelField } from "../ui/form.tsx";
 import { Bar } from "../ui/parts.tsx";
 import { Callout, Problem, Spinner } from "../ui/states.tsx";
 import { Wait } from "../ui/wait.tsx";
-import { CapField, numberIn, Preparing } from "./spending.tsx";
+import { CapField, numberIn, Preparing, textIn } from "./spending.tsx";
 
 export function StopButton({ id }: { id: string }) {
   const { busy, run } = useAction();
@@ -27,10 +27,14 @@ export function useControls(id: string) {
     { id },
     { refreshInterval: (state) => (state?.status === "running" ? 700 : 0) },
   );
-  const { status, live, canResume, failure } = data ?? {};
+  const { status, live, canResume, hasProposer, failure } = data ?? {};
   const [isResuming, setResuming] = useState(false);
   async function resume(field: (name: string) => string, signal: AbortSignal) {
-    await call("resumeRun", { id, maxCost: numberIn(field, "maxCost") }, { signal });
+    await call(
+      "resumeRun",
+      { id, maxCost: numberIn(field, "maxCost"), proposer: textIn(field, "proposer") },
+      { signal },
+    );
     await refresh();
   }
   const buttons = (
@@ -53,6 +57,7 @@ export function useControls(id: string) {
             Its finished trials and its settings are kept. Those that a provider or a sandbox lost are run again.
           </p>
           <CapField placeholder="As before" />
+          {hasProposer && <ModelField label="Proposer" name="proposer" placeholder="As before" />}
         </Dialog>
       )}
     </>

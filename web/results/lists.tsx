@@ -56,7 +56,7 @@ function Triggers() {
             A trigger test finds out whether a skill loads when it should, and only then.
           </Empty>
         ) : (
-          <div className="card list">
+          <div className="card list trigger-runs">
             <Table columns={["Run", ">Queries right", ">Recall", ">Precision", ">Started"]}>
               {runs.map((run) => (
                 <tr key={run.id}>
@@ -94,7 +94,7 @@ function Improvements() {
           </Empty>
         ) : (
           <div className="card list">
-            <Table columns={["Improvement", "Outcome", "Lift", ">Started"]}>
+            <Table columns={["Improvement", "Outcome", "Lift", ">Started"]} wraps>
               {all.map((one) => (
                 <tr key={one.id}>
                   <td className="lead">

@@ -1,7 +1,7 @@
 import { type ReactNode, useRef, useState } from "react";
 import { type Output, useQuery } from "../api.ts";
 import { draftsOf } from "../drafts.ts";
-import { Dialog, Field, ModelField } from "../ui/form.tsx";
+import { Dialog, Field, ModelField, reveal } from "../ui/form.tsx";
 import { NoKey } from "../ui/no-key.tsx";
 import { Callout } from "../ui/states.tsx";
 
@@ -70,7 +70,9 @@ export function SpendingDialog<Request>(props: SpendingDialogProps<Request>) {
       ))}
       {shown && (
         <Callout>
-          <p className="lines">{shown.estimate}</p>
+          <p className="lines" ref={reveal}>
+            {shown.estimate}
+          </p>
         </Callout>
       )}
     </Dialog>

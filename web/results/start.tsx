@@ -58,6 +58,7 @@ export function StartDialog({ section, skill, preset, onClose }: StartDialogProp
     query.data?.suites.filter(
       (one) => canRun(one) && (!skill || [one, ...one.skills].some(({ id }) => id === skill)),
     ) ?? [];
+  const faults = query.data?.faults.filter(({ id }) => !skill || id === skill) ?? [];
 
   const requestOf = (field: (name: string) => string): RunRequest => ({
     kind,
@@ -82,20 +83,20 @@ export function StartDialog({ section, skill, preset, onClose }: StartDialogProp
     >
       {(model) => (
         <Loaded query={query}>
-          {({ faults, agents, skillCount }) => (
+          {({ agents, skillCount }) => (
             <>
-              {faults
-                .filter(({ id }) => !skill || id === skill)
-                .map(({ id, message }) => (
-                  <Callout key={id} warn>
-                    <p className="lines">{message}</p>
-                  </Callout>
-                ))}
-              {suites.length === 0 ? (
-                <Callout>
-                  There are no {needs} yet. Press Draft a suite on a skill's page, or save a message from the playground
-                  as a test.
+              {faults.map(({ id, message }) => (
+                <Callout key={id} warn>
+                  <p className="lines">{message}</p>
                 </Callout>
+              ))}
+              {suites.length === 0 ? (
+                faults.length === 0 && (
+                  <Callout>
+                    There are no {needs} yet. Press Draft a suite on a skill's page, or save a message from the
+                    playground as a test.
+                  </Callout>
+                )
               ) : (
                 <Choices {...{ kind, skill, suites, agents, skillCount, model, preset }} />
               )}
@@ -138,7 +139,7 @@ function Choices({ kind, skill, suites, agents, skillCount, model, preset }: Cho
               <option value="description">Better triggering</option>
               <option value="shrink">Fewer tokens</option>
             </Select>
-            <ModelField label="Proposer" name="proposer" placeholder="The judge" />
+            {goal !== "shrink" && <ModelField label="Proposer" name="proposer" placeholder="The judge" />}
             {skills.length > 1 && (
               <Select
                 key={chosen}
@@ -200,7 +201,8 @@ function Choices({ kind, skill, suites, agents, skillCount, model, preset }: Cho
       )}
       {kind === "eval" && (
         <label className="check">
-          <input type="checkbox" name="sequential" /> Look for a small effect, with up to 30 trials
+          <input type="checkbox" name="sequential" /> Look for a small effect, with up to 30 trials for each task and
+          arm
         </label>
       )}
     </>

@@ -35,7 +35,7 @@ export function TriggerPage({ id }: { id: string }) {
             trail={[["Triggers", href("triggers")]]}
             about={
               <>
-                {describeAgent(run.agent)} · {count(run.trials, "probe")} a query · <When time={run.startedAt} />
+                {describeAgent(run.agent)} · up to {count(run.trials, "probe")} a query · <When time={run.startedAt} />
               </>
             }
           >

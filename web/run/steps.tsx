@@ -11,9 +11,10 @@ import {
   User,
   Wrench,
 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { oneLine } from "../../src/base/text.ts";
 import type { ToolEvent, TrajectoryEvent } from "../../src/trial/trajectory.ts";
+import { Markdown } from "../ui/markdown.tsx";
 import { Badge, StatusBadge } from "../ui/parts.tsx";
 
 /** A longer output starts folded. */
@@ -95,6 +96,25 @@ function UserStep({ label, text }: { label: string; text: string }) {
   );
 }
 
+/** A heading, a table, a fence or bold text. Any other reply, such as a program's output, is left as it is. */
+const MARKDOWN = /^(#{1,6} |\|.*\|$|```)|\*\*\w/m;
+
+/** Graders read a reply as it was written, so that is one press away. */
+function AgentStep({ text }: { text: string }) {
+  const [isRaw, setRaw] = useState(false);
+  const isMarkdown = MARKDOWN.test(text);
+  return (
+    <Step icon={Bot} label="Agent">
+      {isMarkdown && !isRaw ? <Markdown text={text} /> : <p className="lines">{text.trim()}</p>}
+      {isMarkdown && (
+        <button type="button" className="quiet" onClick={() => setRaw(!isRaw)}>
+          {isRaw ? "Show formatted" : "Show as written"}
+        </button>
+      )}
+    </Step>
+  );
+}
+
 export function EventStep({ event }: { event: TrajectoryEvent }) {
   if (event.type === "tool") return <ToolStep event={event} />;
   if (event.type === "log") {
@@ -107,10 +127,10 @@ export function EventStep({ event }: { event: TrajectoryEvent }) {
     );
   }
   if (event.type === "user") return <UserStep label="User" text={event.text} />;
-  const isThought = event.type === "reasoning";
+  if (event.type !== "reasoning") return <AgentStep text={event.text} />;
   return (
-    <Step icon={isThought ? Brain : Bot} label={isThought ? "Thinking" : "Agent"}>
-      <p className={`lines ${isThought ? "muted" : ""}`}>{event.text.trim()}</p>
+    <Step icon={Brain} label="Thinking">
+      <p className="lines muted">{event.text.trim()}</p>
     </Step>
   );
 }

@@ -8,7 +8,7 @@ import { nameOf } from "./overview.tsx";
 
 export function RunTable({ runs }: { runs: RunRow[] }) {
   return (
-    <Table columns={["Run", "Verdict", "Lift", ">Trials", ">Started"]}>
+    <Table columns={["Run", "Verdict", "Lift", ">Trials", ">Started"]} wraps>
       {runs.map((run) => (
         <tr key={run.id}>
           <td className="lead">

@@ -1,6 +1,6 @@
 // A skill as a zip, coming in and going out.
 import { FolderInput, Package } from "lucide-react";
-import { useState } from "react";
+import { Fragment, useState } from "react";
 import { count, someOf } from "../../src/base/text.ts";
 import { call, type Output, refresh, useQuery } from "../api.ts";
 import { draftsOf } from "../drafts.ts";
@@ -25,6 +25,9 @@ export function useImport() {
     if (file) setImported(await call("importSkills", { name: file.name, content: await base64Of(file) }));
     await refresh();
   }
+  const leftOut = imported.flatMap(({ id, leftOut }) =>
+    leftOut.map((one) => (imported.length > 1 ? { ...one, path: `${id}/${one.path}` } : one)),
+  );
   const button = (
     <button type="button" onClick={() => setOpen(true)}>
       <FolderInput /> Import
@@ -44,11 +47,18 @@ export function useImport() {
           />
         </Dialog>
       )}
-      {imported.map(({ id, leftOut }) => (
-        <Callout key={id}>
-          Imported <a href={href("skills", id)}>{id}</a>. {describeLeftOut(leftOut)}
+      {imported.length > 0 && (
+        <Callout>
+          Imported{" "}
+          {imported.map(({ id }, i) => (
+            <Fragment key={id}>
+              <a href={href("skills", id)}>{id}</a>
+              {i < imported.length - 1 ? ", " : ". "}
+            </Fragment>
+          ))}
+          {describeLeftOut(leftOut)}
         </Callout>
-      ))}
+      )}
     </>
   );
   return { button, view };

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { count } from "../../src/base/text.ts";
-import { useAction } from "../api.ts";
+import { call, refresh, useAction, useQuery } from "../api.ts";
 import { Dialog } from "../ui/form.tsx";
 import { Problem } from "../ui/states.tsx";
 import { collectOrphans } from "./orphans.tsx";
@@ -57,4 +57,22 @@ export function useDeletion() {
     </>
   );
   return { begin, view };
+}
+
+/** A file goes without a question, so the way back is offered where it stood. */
+export function JustDeleted({ skill, path }: { skill: string; path: string }) {
+  const entry = useQuery("trash", {}).data?.find(({ from }) => from === (skill === "." ? path : `${skill}/${path}`));
+  const { failure, run } = useAction();
+  if (!entry) return null;
+  return (
+    <>
+      <p className="just-deleted muted small" role="status">
+        <span>Deleted {path}</span>
+        <button type="button" onClick={() => run(() => call("restoreSkill", entry).then(refresh))}>
+          Undo
+        </button>
+      </p>
+      <Problem of={failure} />
+    </>
+  );
 }

@@ -7,6 +7,8 @@ import { href } from "../route.ts";
 import { Field } from "../ui/form.tsx";
 import { Callout, Problem } from "../ui/states.tsx";
 
+export const isSuiteFile = (path: string) => /^(eval\.ya?ml|evals\/evals\.json)$/.test(path);
+
 /** The button that has a suite drafted, and how that is going. */
 export function useDrafting(skill: string) {
   const [isOpen, setOpen] = useState(false);
@@ -46,7 +48,7 @@ interface DraftDialogProps {
 
 export function DraftDialog({ skill, onStarted, onClose }: DraftDialogProps) {
   const files = useQuery("files", { skill }).data?.files;
-  const existing = files?.find((path) => /^(eval\.ya?ml|evals\/evals\.json)$/.test(path));
+  const existing = files?.find(isSuiteFile);
   return (
     <SpendingDialog
       title="Draft a suite"

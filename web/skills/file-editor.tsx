@@ -10,8 +10,9 @@ import { Switch } from "../ui/parts.tsx";
 import { Callout, Loaded, Problem } from "../ui/states.tsx";
 import { BinaryFile } from "./binary-file.tsx";
 import { Code, type Handle } from "./code.tsx";
+import { isSuiteFile } from "./drafting.tsx";
 import { Findings, useLint } from "./findings.tsx";
-import type { FileDraft } from "./orphans.tsx";
+import { type FileDraft, setAside } from "./orphans.tsx";
 
 interface FileEditorProps {
   skill: string;
@@ -21,8 +22,16 @@ interface FileEditorProps {
 
 type File = Output<"file">;
 
+/** More would leave no room for the editor. */
+const FIRST_FAULTS = 6;
+
 export function FileEditor(props: FileEditorProps) {
   const query = useQuery("file", { skill: props.skill, path: props.path }, { refreshInterval: 2000 });
+  const [draft] = useDraft<FileDraft>("file", props.skill, props.path);
+  const isStranded = Boolean(draft && query.data?.locked);
+  useEffect(() => {
+    if (isStranded) setAside(props.skill, props.path, "became a file that cannot be edited here");
+  }, [isStranded, props.skill, props.path]);
   return (
     <div className="stack close">
       <Loaded query={query.error?.isRefusal ? { error: query.error } : query}>
@@ -56,6 +65,9 @@ function TextEditor({
   const saving = useAction();
   const text = draft?.text ?? file.text;
   const lint = useLint(skill, path === main ? text : null, stamp);
+  const suiteFault = useQuery("suiteFault", isSuiteFile(path) ? { skill, stamp } : null, {
+    keepPreviousData: true,
+  }).data;
 
   async function write(version: string) {
     const result = await call("saveFile", { skill, path, text, version });
@@ -87,7 +99,7 @@ function TextEditor({
 
   useEffect(() => {
     const onKey = (event: KeyboardEvent) => {
-      if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+      if (event.key.toLowerCase() !== "s" || event.shiftKey || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
       save();
     };
@@ -101,6 +113,12 @@ function TextEditor({
       {file.locked && <Callout warn>{file.locked}</Callout>}
       {draft && draft.version !== file.version && !saving.busy && (
         <Callout warn>This file has changed on disk since you began. Saving shows you the differences first.</Callout>
+      )}
+      {suiteFault && (
+        <Callout warn>
+          <strong>As it is saved, this suite cannot be run.</strong>
+          <p className="lines">{suiteFault.split("\n", FIRST_FAULTS).join("\n")}</p>
+        </Callout>
       )}
       <div className="card editor">
         <div className="toolbar">

@@ -44,8 +44,8 @@ export function SkillsPage() {
                 A skill is a name, a description of when to use it, and the instructions to follow.
               </Empty>
             ) : skills.some(matches) ? (
-              <div className="card list skills">
-                <Table columns={["Skill", ">Tokens listed", ">Tokens loaded", "Lint", "Verdict"]}>
+              <div className="card list">
+                <Table columns={["Skill", ">Tokens listed", ">Tokens loaded", "Lint", "Verdict"]} wraps>
                   {skills.filter(matches).map((skill) => (
                     <Row key={skill.id} skill={skill} />
                   ))}

@@ -17,19 +17,25 @@ export interface FileDraft {
 interface Orphan extends FileDraft {
   skill: string;
   path: string;
+  /** What happened to the file. */
+  fate: string;
 }
 
 const openPlaces = () => draftsOf("file").map(({ key: [skill = "", path = ""] }) => ({ skill, path }));
+
+export function setAside(skill: string, path: string, fate: string): void {
+  const draft = draftOf<FileDraft>("file", skill, path);
+  if (!draft) return;
+  setDraft(["orphan", crypto.randomUUID()], { ...draft, skill, path, fate } satisfies Orphan);
+  setDraft(["file", skill, path], undefined);
+}
 
 /** Sets aside the drafts of files that are no longer there. */
 export async function collectOrphans(): Promise<void> {
   const places = openPlaces();
   const present = places.length > 0 ? await call("present", { places }) : [];
   for (const { skill, path } of places) {
-    const draft = draftOf<FileDraft>("file", skill, path);
-    if (!draft || present.some((one) => one.skill === skill && one.path === path)) continue;
-    setDraft(["orphan", crypto.randomUUID()], { ...draft, skill, path } satisfies Orphan);
-    setDraft(["file", skill, path], undefined);
+    if (!present.some((one) => one.skill === skill && one.path === path)) setAside(skill, path, "was deleted or moved");
   }
 }
 
@@ -67,7 +73,7 @@ function OrphanNotice({ orphan, onDone }: { orphan: Orphan; onDone(): void }) {
   return (
     <>
       <Callout warn action={actions}>
-        <strong>{`${orphan.skill}/${orphan.path}`}</strong> was deleted or moved while you had unsaved edits to it.
+        <strong>{`${orphan.skill}/${orphan.path}`}</strong> {orphan.fate} while you had unsaved edits to it.
       </Callout>
       {isSaving && <SaveElsewhere orphan={orphan} onDone={onDone} onClose={() => setSaving(false)} />}
     </>

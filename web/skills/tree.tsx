@@ -7,7 +7,7 @@ import { base64Of } from "../files/bytes.ts";
 import { go, href } from "../route.ts";
 import { Dialog, Field } from "../ui/form.tsx";
 import { Callout } from "../ui/states.tsx";
-import { useDeletion } from "./deletion.tsx";
+import { JustDeleted, useDeletion } from "./deletion.tsx";
 import { moveDrafts } from "./orphans.tsx";
 
 const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/") + 1);
@@ -26,6 +26,7 @@ type TreeDialog = { kind: "file" | "folder" | "upload" } | { kind: "rename"; pat
 export function FileTree({ skill, listing, current }: { skill: string; listing: Output<"files">; current: string }) {
   const [asked, setAsked] = useState<TreeDialog>();
   const deletion = useDeletion();
+  const [deleted, setDeleted] = useState<string>();
   const show = (path: string) => refresh().then(() => go("skills", skill, "edit", path));
   const onClose = () => setAsked(undefined);
 
@@ -50,7 +51,7 @@ export function FileTree({ skill, listing, current }: { skill: string; listing: 
           deletion.begin(
             path,
             (including) => call("deleteFile", { skill, path, including }),
-            () => show(isWithin(path, current) ? listing.main : current),
+            () => show(isWithin(path, current) ? listing.main : current).then(() => setDeleted(path)),
           )
         }
       >
@@ -74,6 +75,7 @@ export function FileTree({ skill, listing, current }: { skill: string; listing: 
         </Tool>
       </header>
       {deletion.view}
+      {deleted && <JustDeleted key={deleted} skill={skill} path={deleted} />}
       <nav className="files" aria-label="Files">
         {foldersOf(listing).map(([folder, own]) => (
           <Fragment key={folder}>

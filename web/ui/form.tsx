@@ -59,6 +59,11 @@ export function ModelField(props: Partial<Labelled> & ComponentProps<"input">) {
   );
 }
 
+/** As a ref, for what appears at the end of a long dialog. */
+export function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
 interface DialogProps {
   title: string;
   submit: string;
@@ -112,7 +117,11 @@ export function Dialog(props: DialogProps) {
           </button>
         </header>
         {children}
-        <Problem of={failure} />
+        {failure && (
+          <div ref={reveal}>
+            <Problem of={failure} />
+          </div>
+        )}
         <footer>
           <span className="muted small" role="status">
             {busy && waiting}

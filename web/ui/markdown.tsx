@@ -14,7 +14,7 @@ function leaf({ type, content, children }: Token): ReactNode {
     case "code_block":
       return <pre>{content}</pre>;
     case "softbreak":
-      return " ";
+      return "\n";
     case "hardbreak":
       return <br />;
     case "hr":

@@ -131,10 +131,10 @@ export function Switch<Value>({ label, options, value, onChange }: SwitchProps<V
   );
 }
 
-/** A column whose name starts with ">" holds numbers. */
-export function Table({ columns, children }: { columns: string[]; children: ReactNode }) {
+/** A column whose name starts with ">" holds numbers. On a phone, a row that `wraps` puts its cells under its first. */
+export function Table({ columns, wraps, children }: { columns: string[]; wraps?: boolean; children: ReactNode }) {
   return (
-    <table>
+    <table className={wraps ? "wraps" : undefined}>
       <thead>
         <tr>
           {columns.map((name) => (

@@ -30,7 +30,8 @@ test("a change on disk is past undoing, and the caret and the findings follow it
   await finding.waitFor();
   await page.keyboard.press("Control+z");
   await page.keyboard.type("?");
-  await page.keyboard.press("Control+s");
+  // As with Caps Lock.
+  await page.keyboard.press("Control+S");
   await expect.poll(() => read(dir, "vault/SKILL.md")).toBe(outside.replace("Middle!", "Middle!?"));
 
   write(dir, { "vault/references/terms.md": "Terms." });
@@ -57,6 +58,12 @@ test("edits to a deleted file or skill can be saved elsewhere or dropped, and sk
   await submit(page, "Save");
   expect(read(dir, "vault/notes/b.md")).toBe("Mine. A.");
 
+  await editorOf(page, "notes/b.md").pressSequentially("More. ");
+  write(dir, { "vault/notes/b.md": Buffer.from("Caf\xe9", "latin1") });
+  await shows(page, "cannot be edited here while you had unsaved edits");
+  expect((await downloaded(button(page.getByRole("status"), "Download"))).bytes.toString()).toBe("More. Mine. A.");
+  await button(page, "Drop").click();
+
   await link(page, "SKILL.md").first().click();
   await editorOf(page).pressSequentially("Stale");
   await button(page, "Delete").click();
@@ -77,19 +84,31 @@ test("Add reads a whole SKILL.md, and a name in Hindi", async () => {
   const dir = folder();
   const page = await visit(`${(await openStudio(dir)).url}#/skills`);
   const whole = skillText().replace("---\n", "---\n# Ours\nlicense:   MIT\n");
-  for (const [name, folder] of [
-    ["", "vault"],
-    ["हिंदी पत्र", "हिंदी-पत्र"],
+  for (const [name, folder, pasted] of [
+    ["", "vault", `\`\`\`markdown\n${whole}\`\`\`\n`],
+    ["हिंदी पत्र", "हिंदी-पत्र", `\uFEFF\n${whole}`],
   ]) {
     await link(page.getByRole("banner"), "Skills").click();
     await button(page, "Add skill").click();
     await page.getByLabel("Name", { exact: true }).fill(name);
-    await page.getByLabel("Content").fill(`\uFEFF\n${whole}`);
+    await page.getByLabel("Content").fill(pasted);
     await submit(page, "Add");
     await shows(page, "tokens when loaded");
     expect(await page.getByRole("img", { name: "error" }).count()).toBe(0);
     expect(read(dir, `skills/${folder}/SKILL.md`)).toBe(whole.replace("name: vault", `name: ${folder}`));
   }
+});
+
+test("frontmatter without a name is completed, and findings name no flag", async () => {
+  const dir = folder();
+  const { ask } = await openStudio(dir);
+  const content = "---\nargument-hint: a door\n---\nOpen it.\n";
+  const skill = await ask("addSkill", { name: "vault", description: "Opens doors.", content });
+  const text = read(dir, `${skill}/SKILL.md`);
+  expect(text).toBe(content.replace("door\n", "door\nname: vault\ndescription: Opens doors.\n"));
+  const { findings } = await ask("lint", { skill, text });
+  expect(findings).toContainEqual(expect.objectContaining({ rule: "refused-key", severity: "info", line: 2 }));
+  expect(findings.map(({ message }) => message).join()).not.toMatch(/--[a-z]/);
 });
 
 test("files and folders are added, uploaded, renamed and deleted, and a skill travels as a zip", async () => {
@@ -120,6 +139,12 @@ test("files and folders are added, uploaded, renamed and deleted, and a skill tr
   await shows(editorOf(page, "references/terms.md"), "Unsaved.");
   await button(page, "Save").click();
   await shows(page, /^Saved$/);
+  await button(page, "Delete eval.yaml").click();
+  await button(page, "Undo").click();
+  await link(page, "eval.yaml").click();
+  await editorOf(page, "eval.yaml").pressSequentially("my");
+  await button(page, "Save").click();
+  await shows(page, '"tasks" is missing');
   await button(page, "Delete eval.yaml").dblclick();
   await link(page, "eval.yaml").waitFor({ state: "detached" });
   await expectAccessible(page);

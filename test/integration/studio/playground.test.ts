@@ -4,7 +4,16 @@ import { expect, test } from "vitest";
 import { call } from "../../support/attempt.ts";
 import { git, write } from "../../support/cli.ts";
 import { followsSkill, project, serve } from "../../support/project.ts";
-import { button, downloaded, expectAccessible, link, openStudio, shows, visit } from "../../support/studio.ts";
+import {
+  button,
+  downloaded,
+  expectAccessible,
+  isInView,
+  link,
+  openStudio,
+  shows,
+  visit,
+} from "../../support/studio.ts";
 
 const log = (page) => page.getByRole("log");
 const unfold = (page, path) => page.locator(".path", { hasText: path }).click();
@@ -30,7 +39,7 @@ test("a chat outlasts a reload, Try it, another model, its agent and the studio,
     { reasoning: "Signed thoughts.", text: "Edited." },
     { text: "Still here." },
     call("bash", { command: "head -1 list.txt; echo '<h1>Made</h1>' > new.html" }),
-    { text: "Back again." },
+    { text: `${"And on.\n\n".repeat(30)}Back again.` },
   );
   const env = { ...server.env.anthropic, ...server.env.compatible };
   const studio = await openStudio(dir, env);
@@ -63,6 +72,9 @@ test("a chat outlasts a reload, Try it, another model, its agent and the studio,
   await again.getByRole("link", { name: "Edit the list" }).click();
   await shows(log(again), "Still here.");
   await say(again, "Go on");
+  const made = again.locator(".path", { hasText: "new.html" });
+  await made.waitFor();
+  await expect.poll(() => isInView(made), { timeout: 30_000 }).toBe(true);
   await unfold(again, "new.html");
   await shows(again.frameLocator("iframe"), "Made");
   expect(server.requests[4].text).toMatch(/Still here\..*\nagent\n/s);

@@ -9,25 +9,38 @@ import { evalArgs, followsSkill, project, serve, skillText, task } from "../../s
 import { button, downloaded, link, openStudio, reportOf, shows, visit } from "../../support/studio.ts";
 
 const RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-const rels = (type, target) =>
-  `<Relationships><Relationship Id="r1" Type="${RELATIONS}/${type}" Target="${target}"/></Relationships>`;
-const cells = '<c r="A1" t="inlineStr"><is><t>Rent</t></is></c><c r="B1"><f>SUM(C1:D1)</f></c>';
+const relation = (id, type, target) => `<Relationship Id="${id}" Type="${RELATIONS}/${type}" Target="${target}"/>`;
+const rels = (type, target, more = "") => `<Relationships>${relation("r1", type, target)}${more}</Relationships>`;
+const cells = `<c r="A1" t="inlineStr"><is><t>Rent</t></is></c><c r="B1"><f>SUM(C1:D1)</f></c><c r="C1" s="1"><v>44620</v></c>
+  <c r="D1"><f t="array" ref="D1:E1">F1:G1*2</f><v>0</v></c><c r="E1"><v>0</v></c>`;
+const redline = `<w:p><w:del><w:r><w:delText>30 days</w:delText></w:r></w:del><w:r><w:commentReference w:id="1"/></w:r></w:p>`;
+const dot = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>';
 
 test("both arms' documents can be looked at and downloaded, in the studio and the report, and none runs", async () => {
   const made = {
     "bill.pdf": pdf("BT /F 30 Tf 50 700 Td (Invoice 17) Tj ET"),
     "memo.docx": await zip({
       "_rels/.rels": rels("officeDocument", "word/document.xml"),
-      "word/document.xml": `<w:document xmlns:w="w"><w:body>${paragraph("Board memo")}</w:body></w:document>`,
+      "word/document.xml": `<w:document xmlns:w="w"><w:body>${paragraph("Board memo")}${redline}</w:body></w:document>`,
+      "word/_rels/document.xml.rels": rels("comments", "comments.xml"),
+      "word/comments.xml": `<w:comments xmlns:w="w"><w:comment w:id="1" w:author="Legal">${paragraph("Too short")}</w:comment></w:comments>`,
     }),
     "costs.xlsx": await zip({
       "_rels/.rels": rels("officeDocument", "xl/workbook.xml"),
-      "xl/workbook.xml": '<workbook><sheets><sheet name="Costs" sheetId="1" r:id="r1"/></sheets></workbook>',
-      "xl/_rels/workbook.xml.rels": rels("worksheet", "sheet.xml"),
+      "xl/workbook.xml": `<workbook><workbookPr date1904="1"/><sheets><sheet name="Lists" state="hidden" sheetId="1" r:id="r1"/>
+        <sheet name="Costs" sheetId="2" r:id="r1"/></sheets><calcPr fullCalcOnLoad="1"/></workbook>`,
+      "xl/_rels/workbook.xml.rels": rels("worksheet", "sheet.xml", relation("r2", "styles", "styles.xml")),
+      "xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="yyyy-mm-dd"/></numFmts>
+        <cellXfs><xf numFmtId="0"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
       "xl/sheet.xml": `<worksheet><sheetData><row r="1">${cells}</row></sheetData></worksheet>`,
     }),
-    "page.html": '<link rel="stylesheet" href="page.css"><h1>Welcome</h1><script>alert(1)</script><img src="/x.png">',
-    "page.css": "h1 { color: teal }",
+    "page.html": Buffer.from(
+      '<meta charset="latin1"><link rel="stylesheet" href="page.css"><h1>Café</h1><script>alert(1)</script><img src="/x.png">',
+      "latin1",
+    ),
+    "page.css": "h1 { color: teal; background: url('50% [a].svg') } /* </style><h1>Out</h1> */",
+    "50% [a].svg": dot,
+    "notes.md": "| Item |\n| --- |\n| Lease |\n",
     "broken.xlsx": "Not a workbook.",
   };
   const files = Object.fromEntries(Object.entries(made).map(([name, bytes]) => [`vault/evals/in/${name}`, bytes]));
@@ -47,9 +60,19 @@ test("both arms' documents can be looked at and downloaded, in the studio and th
   expect(await frame("bill.pdf").locator("canvas").evaluate(inked)).toBe(true);
   await shows(frame("memo.docx"), "Board memo");
   await shows(frame("costs.xlsx"), "=SUM(C1:D1)");
+  await shows(frame("costs.xlsx"), "2026-03-01");
+  expect(await frame("costs.xlsx").getByText("=F1:G1*2").count()).toBe(2);
+  await shows(frame("costs.xlsx").getByRole("button", { pressed: true }), "Costs");
+  await shows(frame("memo.docx").locator("del"), "30 days");
+  await shows(frame("memo.docx"), "Too short");
+  await page.getByRole("cell", { name: "Lease" }).waitFor();
   await shows(frame("broken.xlsx"), "It cannot be shown");
-  const colourOf = (heading) => getComputedStyle(heading).color;
-  expect(await frame("page.html").getByRole("heading").evaluate(colourOf)).toBe("rgb(0, 128, 128)");
+  const looksOf = (one) => [one.textContent, getComputedStyle(one).color, getComputedStyle(one).backgroundImage];
+  expect(await frame("page.html").getByRole("heading").evaluate(looksOf)).toEqual([
+    "Café",
+    "rgb(0, 128, 128)",
+    `url("data:image/svg+xml;base64,${btoa(dot)}")`,
+  ]);
   expect(await downloaded(button(page, "Download memo.docx"))).toEqual({ name: "memo.docx", bytes: made["memo.docx"] });
   await page.close();
 
@@ -87,7 +110,7 @@ test("Resume goes on with the run that is open, also one spoilt by errors, and a
 test("a trial shows its turns and MCP calls, and grading by hand shows the rubric and counts a double click once", async () => {
   const server = await serve(({ text }) => {
     if (text.includes("You grade the work")) return { text: '{"score": 1, "reasoning": "Fine."}' };
-    if (text.includes("And now?")) return { text: "Second answer." };
+    if (text.includes("And now?")) return { text: "**Second** answer." };
     return text.includes("Acme") ? { text: "First answer." } : call("mcp__crm__find", { city: "Vigo" });
   });
   const graders = [{ type: "llm_rubric", rubric: "Does it name the customer?" }];
@@ -98,6 +121,9 @@ test("a trial shows its turns and MCP calls, and grading by hand shows the rubri
   const page = await visit(`${(await openStudio(dir)).url}#/runs/${json.id}/trial/open%2Fwith%2F0`);
   await shows(page.locator("summary", { hasText: "Vigo" }), "MCP: crm");
   await shows(page.locator(".step.user"), "And now?");
+  await shows(page.locator("strong"), "Second");
+  await button(page, "Show as written").click();
+  await shows(page, "**Second** answer.");
 
   await page.evaluate((id) => location.assign(`#/runs/${id}/grade`), json.id);
   for (const text of ["Does it name the customer?", "One customer.", "First answer.", "And now?"])
@@ -140,11 +166,12 @@ test("init, triggers and improve start from the page, each after an estimate tha
   await shows(page, "drafted 1 task and 8 trigger queries");
   expect(readFileSync(join(dir, "vault/eval.yaml"), "utf8")).toContain(files["eval.yaml"]);
 
-  async function stopAndResume() {
+  async function stopAndResume(proposer = "") {
     await shows(page.getByRole("region", { name: "Progress" }), "has met its rate limit");
     await button(page, "Stop").click();
     await button(page, "Resume").click();
     isLimited = false;
+    if (proposer) await page.getByLabel("Proposer").fill(proposer);
     await button(page, "Run the rest").click();
     await page.getByRole("dialog").waitFor({ state: "detached" });
   }
@@ -159,7 +186,9 @@ test("init, triggers and improve start from the page, each after an estimate tha
   isLimited = true;
   await page.goBack();
   await start("Improve", { "Most trials": "40" }, /at most \d+ trials/);
-  await stopAndResume();
+  await stopAndResume("anthropic/another");
   const state = async () => (await studio.ask("runState", { id: page.url().split("/").at(-1) })).status;
   await expect.poll(state, { timeout: 60_000 }).toBe("finished");
+  const { stdout } = await pericia(dir, ["improve", "--list", "--json"]);
+  expect(stdout).toMatch(/"proposer": ?"anthropic\/another"/);
 });

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { call } from "../../support/attempt.ts";
 import { pericia, write } from "../../support/cli.ts";
 import { evalArgs, followsSkill, project, READER, serve, skillText, task } from "../../support/project.ts";
-import { button, expectAccessible, link, openStudio, reportOf, shows, visit } from "../../support/studio.ts";
+import { button, expectAccessible, isInView, link, openStudio, reportOf, shows, visit } from "../../support/studio.ts";
 
 const cell = (page, name) => page.getByRole("link", { name: new RegExp(`^${name}:`) });
 
@@ -23,8 +23,11 @@ test("start an eval, stop and resume it, open a failed trial and leave a note", 
   await expectAccessible(page);
   await page.getByLabel("Model", { exact: true }).fill("");
   await page.getByLabel("Trials", { exact: true }).fill("6");
+  await page.setViewportSize({ width: 375, height: 600 });
   await button(page, "Estimate").click();
-  await shows(page, "It takes up to 12 trials");
+  const estimate = page.getByText(/It takes up to 12 trials.*\sIt uses anthropic\//);
+  expect([await isInView(estimate), await isInView(button(page, "Start"))]).toEqual([true, true]);
+  await page.setViewportSize({ width: 1280, height: 800 });
   expect(server.requests).toEqual([]);
   await button(page, "Start").click();
 
@@ -65,6 +68,9 @@ test("start an eval, stop and resume it, open a failed trial and leave a note", 
   await link(page, "History").click();
   await shows(page, "Changed: SKILL.md");
   expect(await page.getByRole("heading", { name: /^Version/ }).count()).toBe(2);
+  await page.setViewportSize({ width: 375, height: 1200 });
+  const isCut = (table) => table.getBoundingClientRect().right > innerWidth;
+  expect(await page.getByRole("table").first().evaluate(isCut)).toBe(false);
   await expectAccessible(page);
 });
 
