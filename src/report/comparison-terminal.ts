@@ -7,7 +7,7 @@ import { Page, type Style, type TableCell, type Terminal } from "./layout.ts";
 import type { LibraryComparison } from "./library-comparison.ts";
 import { decimal, signed } from "./numbers.ts";
 import type { Tally } from "./tally.ts";
-import { describeAgent, describeLift, verdictLabel } from "./wording.ts";
+import { describeAgent, describeLift, describeUnpaired, verdictLabel } from "./wording.ts";
 
 const COLOURS: Partial<Record<ComparisonFinding, Style>> = {
   broken: "red",
@@ -43,10 +43,8 @@ export function renderComparison({ skills, unpaired }: LibraryComparison, option
   else if (first) addLibrary(page, skills, options);
   else page.text("No skill was measured on both sides.");
   for (const side of ["before", "after"] as const) {
-    const names = unpaired
-      .filter((run) => run.side === side)
-      .map(({ skill, agent }) => (agent ? `${skill} (${agent})` : skill));
-    if (names.length > 0) page.gap().text(`Only measured ${side}: ${someOf(names, 20)}.`);
+    const text = describeUnpaired(unpaired, side);
+    if (text) page.gap().text(text);
   }
   return page.toString();
 }

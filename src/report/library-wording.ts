@@ -41,7 +41,8 @@ export function describeLibrary({ skills }: LibraryReview): string {
     ([action, { length }]) => `${whole(length)} to ${action}`,
   );
   const tokens = total(skills.map((skill) => skill.tokens ?? 0));
-  const weight = tokens > 0 ? ` Their descriptions put about ${count(tokens, "token")} in every conversation.` : "";
+  const subject = skills.length === 1 ? "Its description puts" : "Their descriptions put";
+  const weight = tokens > 0 ? ` ${subject} about ${count(tokens, "token")} in every conversation.` : "";
   return `${count(skills.length, "skill")}: ${counts.join(", ")}.${weight}`;
 }
 

@@ -230,3 +230,14 @@ export function gateResultOf({
   if (results.length === 0) return null;
   return results.includes("unmeasured") || skipped.some(isFault) ? "unmeasured" : "passed";
 }
+
+/** The skills that only one side of a comparison has, if there are any. */
+export function describeUnpaired(
+  unpaired: readonly { skill: string; side: string; agent?: string }[],
+  side: "before" | "after",
+): string | undefined {
+  const names = unpaired
+    .filter((run) => run.side === side)
+    .map(({ skill, agent }) => (agent ? `${skill} (${agent})` : skill));
+  return names.length > 0 ? `Only measured ${side}: ${someOf(names, 20)}.` : undefined;
+}

@@ -1,11 +1,10 @@
 // One pair of runs task by task, or several skill by skill.
-import { someOf } from "../../src/base/text.ts";
 import type { ComparedRun, RunComparison } from "../../src/report/comparison.ts";
 import type { ComparisonFinding } from "../../src/report/comparison-finding.ts";
 import type { Difference } from "../../src/report/difference.ts";
 import type { LibraryComparison } from "../../src/report/library-comparison.ts";
 import { decimal, signed } from "../../src/report/numbers.ts";
-import { describeAgent, describeLift, verdictLabel } from "../../src/report/wording.ts";
+import { describeAgent, describeLift, describeUnpaired, verdictLabel } from "../../src/report/wording.ts";
 import { href } from "../route.ts";
 import { Badge, Card, capital, Table, type Tone, When } from "../ui/parts.tsx";
 import { Callout } from "../ui/states.tsx";
@@ -50,8 +49,8 @@ export function Comparison({ skills, unpaired }: LibraryComparison) {
         <Many skills={skills} />
       )}
       {(["before", "after"] as const).map((side) => {
-        const names = unpaired.filter((run) => run.side === side).map(({ skill }) => skill);
-        return names.length > 0 && <Callout key={side}>{`Only measured ${side}: ${someOf(names, 20)}.`}</Callout>;
+        const text = describeUnpaired(unpaired, side);
+        return text && <Callout key={side}>{text}</Callout>;
       })}
     </>
   );
