@@ -130,7 +130,7 @@ const SHARED = `- It will be tested on requests that you have not seen. Teach th
 - Do not propose again what was rejected or not kept.`;
 
 function editJob(most: number): string {
-  return `Name the cause of each failure that recurs. Then propose up to ${count(most, "candidate")}, each a different way to remove a cause, or none if the skill is not at fault.
+  return `In a trial, ✗ marks what a right answer must do and the agent's did not. Name the cause of each failure that recurs. Then propose up to ${count(most, "candidate")}, each a different way to remove a cause, or none if the skill is not at fault.
 
 - A candidate is tried on its own. It has at most ${MOST_EDITS} edits and changes at most ${MOST_CHARACTERS} characters.
 - To add what is missing, leave "find" empty: "replace" then goes at the end of the file, or makes a new one in references/ or scripts/.

@@ -39,14 +39,8 @@ tasks:
     graders: [{ type: output, contains: "37.00" }]
     holdout: true
 triggers:
-  - { query: "<a plain request for what the skill does>", should_trigger: true }
-  - { query: "<a short and casual one>", should_trigger: true }
-  - { query: "<one in other words than its description>", should_trigger: true }
-  - { query: "<one that first says why it is needed>", should_trigger: true }
-  - { query: "<a request to write a poem or a letter on its subject>", should_trigger: false }
-  - { query: "<a question on the history or meaning of its subject>", should_trigger: false }
-  - { query: "<a request to buy, book or repair something that it names>", should_trigger: false }
-  - { query: "<a word of its description in another sense>", should_trigger: false }
+  - { query: "<a request that needs the skill>", should_trigger: true }
+  - { query: "<a near miss>", should_trigger: false }
 === END ===
 === FILE: solutions/late-fee.sh ===
 #!/bin/bash

@@ -19,9 +19,9 @@ import type { DraftPurpose, KeptDraft } from "./kept.ts";
 import { type Excerpt, skillMaterial } from "./material.ts";
 import { mendedSuite } from "./mend.ts";
 import { packagesOf } from "./network.ts";
-import { missingQueries, withQueries } from "./queries.ts";
+import { completedQueries, withQueries } from "./queries.ts";
 import { rehearsal, runningFaults, SUITE_FILE } from "./rehearsal.ts";
-import { heldOutOf, type SuiteBrief, taskFaults, triggerFaults } from "./suite-checks.ts";
+import { heldOutOf, queriesOf, type SuiteBrief, taskFaults, triggerFaults } from "./suite-checks.ts";
 import { SUITE_SYSTEM, suitePrompt } from "./suite-prompt.ts";
 
 /** Nothing in these is ever staged or packed with the skill. */
@@ -65,15 +65,18 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
       summary.ungranted = await author.ungranted(suite.tasks.flatMap((task) => task.network));
       if (summary.ungranted.length === 0) faults.push(...(await runningFaults(suite, skill, author)));
     }
-    const added = present || faults.length > 0 ? [] : await missingQueries(skill, suite.triggers, author);
-    if (added.length > 0) files.set(SUITE_FILE, withQueries(files.get(SUITE_FILE) ?? "", added));
-    const triggers = present ? [] : [...suite.triggers, ...added];
+    let { triggers } = suite;
+    if (!present && faults.length === 0 && triggerFaults(triggers, skill).length > 0) {
+      // A drafter that got the queries wrong has often swapped their kinds too. A resumed draft's may be the user's own.
+      triggers = await completedQueries(skill, kept ? triggers : [], queriesOf(tasks) + 1, author);
+      files.set(SUITE_FILE, withQueries(files.get(SUITE_FILE) ?? "", triggers));
+    }
     if (!present) faults.push(...triggerFaults(triggers, skill));
     if (faults.length > 0) return faults;
     for (const path of files.keys())
       if (!suite.inputs.some((one) => isWithin(one, join(dir, path)))) files.delete(path);
     summary.tasks = suite.tasks.map(({ name, holdout }) => ({ name, holdout }));
-    summary.queries = triggers.length;
+    summary.queries = present ? 0 : triggers.length;
     return [];
   }
 

@@ -106,21 +106,22 @@ test("slips that take no judgement are mended, with no repair", async () => {
   ]);
 });
 
-test("queries that are missing are asked for on their own, with only the description", async () => {
-  const useless = [{ query: "<a near miss>", should_trigger: false }, { query: "Vault?" }];
-  const first = suite("xyzzy", {}, { triggers: [...queries(true, "Open vault"), ...useless] });
-  const near = ["Open vault 1", ...queries(false, 'Paint the "vault": red, #').map(({ query }) => query)];
+test("faulty queries are asked for again on their own, with only the description", async () => {
+  const first = suite(
+    "xyzzy",
+    {},
+    { triggers: [{ query: "Open the vault", should_trigger: false }, { query: "Vault?" }] },
+  );
+  const [needing, near] = [queries(true, "Let me in"), queries(false, 'Paint the "vault": red, #')];
+  const texts = (list) => JSON.stringify({ queries: ["<another>", "Let me in 1", ...list.map(({ query }) => query)] });
   const server = await serve(({ user }) => ({
-    text: user.includes("quite another job") ? JSON.stringify({ queries: near }) : reply(first),
+    text: user.includes("this job done") ? texts(user.includes("do not need") ? near : needing) : reply(first),
   }));
   const dir = vault();
   const { json } = await pericia(dir, ["init", "vault", "--tasks", "2", "--json"], server.env.anthropic);
-  expect([json.queries, server.requests.length]).toEqual([8, 2]);
+  expect([json.queries, server.requests.length]).toEqual([8, 3]);
   expect(server.requests[1].text).not.toContain("xyzzy");
-  expect(parse(read(dir, "vault/eval.yaml")).triggers).toEqual([
-    ...queries(true, "Open vault"),
-    ...queries(false, 'Paint the "vault": red, #'),
-  ]);
+  expect(parse(read(dir, "vault/eval.yaml")).triggers).toEqual([...needing, ...near]);
 });
 
 test("one repair hears of faulty queries and of a failing solution", async () => {
