@@ -7,18 +7,12 @@ import type { Skill } from "../../skill/read.ts";
 import type { Suite } from "../../suite/suite.ts";
 import type { Author } from "./author.ts";
 import { quoted } from "./material.ts";
-import { FEWEST_QUERIES } from "./suite-checks.ts";
+import { FEWEST_QUERIES, ownWords } from "./suite-checks.ts";
 
 type Triggers = Suite["triggers"];
 
 const SYSTEM = "You write requests that users might type to an AI agent. Reply with one JSON object and nothing else.";
 const REPLY = z.object({ queries: z.array(z.string().trim().min(1)) });
-/** A small model that reads the word "skill" writes questions about skills, so these do without it. */
-const WANTED = {
-  needing: "people who need this job done. Each asks about one concrete thing, in its own tone.",
-  near: "people who do not need this job done. Each uses a word of its description, and asks to write, buy, repair or explain something instead.",
-};
-
 /** `kept`, and `wanted` more queries of each kind that it has too few of. A reply that cannot be read gives none. */
 export async function completedQueries(
   skill: Skill,
@@ -30,16 +24,27 @@ export async function completedQueries(
   for (const shouldTrigger of [true, false]) {
     if (kept.filter((one) => one.shouldTrigger === shouldTrigger).length >= FEWEST_QUERIES) continue;
     author.pool.notice(`Asking for queries that should ${shouldTrigger ? "" : "not "}load the skill.`);
-    const content = `${quoted([{ path: "the description of a job", text: skill.description }])}
-
-In its language, write ${wanted} different messages from ${shouldTrigger ? WANTED.needing : WANTED.near}
-Reply as {"queries": ["<a message>", "<another>"]}.`;
+    const content = queriesPrompt(skill, shouldTrigger, wanted);
     const { text } = await author.ask(SYSTEM, [{ role: "user", content }]);
     const reply = [jsonIn(text), ...mendedJsonIn(text)].find((one) => REPLY.safeParse(one).success);
     for (const query of REPLY.safeParse(reply).data?.queries ?? [])
       if (!isPlaceholder(query) && all.every((one) => one.query !== query)) all.push({ query, shouldTrigger });
   }
   return all;
+}
+
+/** A small model that reads the word "skill" writes questions about skills, so this does without it. */
+function queriesPrompt({ description }: Skill, shouldTrigger: boolean, wanted: number): string {
+  const words = ownWords(description)
+    .slice(0, 20)
+    .map((word) => `"${word}"`);
+  const kind = shouldTrigger
+    ? "need this job done. Each asks about one concrete thing, in its own tone."
+    : `do not need this job done, and ask to write, buy, repair or explain something instead. Each must hold one of the words ${words.join(", ")}.`;
+  return `${quoted([{ path: "the description of a job", text: description }])}
+
+In its language, write ${wanted} different messages from people who ${kind}
+Reply as {"queries": ["<a message>", "<another>"]}.`;
 }
 
 /** As in the prompts' examples. */

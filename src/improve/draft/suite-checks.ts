@@ -1,4 +1,5 @@
 // What can be found wrong with a drafted suite by reading it.
+import { isDeepStrictEqual } from "node:util";
 import { termsOf, wordsOf } from "../../runtime/search/terms.ts";
 import { languageOf } from "../../skill/language.ts";
 import type { Skill } from "../../skill/read.ts";
@@ -55,6 +56,7 @@ export function taskFaults(suite: Suite, skill: Skill, brief: SuiteBrief): strin
       `Set holdout: true on ${heldOutOf(wanted)} of the tasks, and on no others.`,
     ...tasks.filter(isTaken).map(({ name }) => `The suite has a task "${name}" already. Write another.`),
     isTranslated(prose.join(" "), skill) && "Write the instructions and queries in the skill's own language.",
+    ...tasks.map((task) => repetition(task, tasks)),
     ...tasks.map((task) => giveaway(task, skill)),
     ...setupFaults(tasks, brief),
   ].filter((fault) => typeof fault === "string");
@@ -80,6 +82,21 @@ function setupFaults(tasks: readonly SuiteTask[], { packages }: SuiteBrief): (st
 
 function isSet(value: unknown): boolean {
   return typeof value === "object" && value !== null ? Object.values(value).some(isSet) : value !== undefined;
+}
+
+/** A held-out task that repeats another would confirm an edit on the very request that it was written for. */
+function repetition(task: SuiteTask, tasks: readonly SuiteTask[]): string | undefined {
+  const inputOf = ({ prompt, followUps, user, workspace, setup }: SuiteTask) => [
+    prompt,
+    followUps,
+    user,
+    workspace,
+    setup,
+  ];
+  const first = tasks.find((other) => isDeepStrictEqual(inputOf(other), inputOf(task)));
+  return first && first !== task
+    ? `"${task.name}" asks the same as "${first.name}". Remove it, or ask something else.`
+    : undefined;
 }
 
 function giveaway({ name, prompt, graders }: SuiteTask, skill: Skill): string | undefined {
@@ -113,6 +130,12 @@ export function triggerFaults(triggers: Suite["triggers"], { name, description }
     near.length < negatives.length / 2 &&
       "Most queries that should not load the skill share no word with its description. Make them near misses.",
   ].filter((fault) => typeof fault === "string");
+}
+
+/** The words of a description that a near miss may share with it. */
+export function ownWords(description: string): string[] {
+  const isOwn = (word: string) => termsOf(word).some((term) => !STOCK_TERMS.has(term));
+  return [...new Set(wordsOf(description.toLowerCase()))].filter(isOwn);
 }
 
 function termsIn(text: string): Set<string> {

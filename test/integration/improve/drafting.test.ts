@@ -24,7 +24,11 @@ function suite(word = "xyzzy", first = {}, top = {}) {
   });
   const triggers = [...queries(true, "Open vault"), ...queries(false, "Reset the password of mailbox")];
   return {
-    "eval.yaml": stringify({ tasks: [task("open", first), task("again", { holdout: true })], triggers, ...top }),
+    "eval.yaml": stringify({
+      tasks: [task("open", first), task("again", { instruction: "Read note.txt and reply.", holdout: true })],
+      triggers,
+      ...top,
+    }),
     "evals/files/note.txt": "How do I get in?\n",
     "solutions/say.sh": `#!/bin/sh\necho ${word}\n`,
   };
@@ -95,7 +99,11 @@ test("slips that take no judgement are mended, with no repair", async () => {
   const { triggers, tasks } = parse(suite()["eval.yaml"]);
   const both = [true, false].map((should_trigger) => ({ query: "Vault?", should_trigger }));
   const task = { ...tasks[0], solution: undefined };
-  const text = stringify({ name: "vault", tasks: [task, { ...task }], triggers: [...both, ...triggers] });
+  const text = stringify({
+    name: "vault",
+    tasks: [task, { ...task, instruction: "Let me in." }],
+    triggers: [...both, ...triggers],
+  });
   const files = { ...suite(), "eval.yaml": text, "solutions/open.sh": "echo xyzzy\n" };
   const { json, requests } = await draft(vault(), ["init", "vault", "--json"], files);
   expect(json.queries).toBe(8);
@@ -130,6 +138,12 @@ test("one repair hears of faulty queries and of a failing solution", async () =>
   const { code, requests } = await draft(vault(), ["init", "vault"], flawed, suite());
   expect([code, requests.length]).toEqual([0, 2]);
   for (const fault of ["The solution does not pass", "near misses"]) expect(requests[1].user).toContain(fault);
+});
+
+test("a held-out task that repeats another goes back", async () => {
+  const repeating = suite("xyzzy", { instruction: "Read note.txt and reply." });
+  const { code, requests } = await draft(vault(), ["init", "vault"], repeating, suite());
+  expect([code, requests[1].user]).toEqual([0, expect.stringContaining('"again" asks the same as "open"')]);
 });
 
 test("graders that rubbish of the right shape satisfies go back", async () => {
