@@ -47,6 +47,7 @@ interface SyntaxFault {
 }
 
 function yamlFault({ code, message, pos: [offset] }: YAMLError, text: string): SyntaxFault {
+  if (code === "MULTIPLE_DOCS") return { offset, message: 'This "---" begins a second YAML document. Remove it.' };
   const line = text.slice(text.lastIndexOf("\n", offset) + 1).split("\n", 1)[0] ?? "";
   const hints = [
     line.startsWith("```") && "Remove the Markdown fence.",

@@ -20,6 +20,6 @@ export function estimateDrafts(model: string, request: string, mostDrafts: numbe
     `Estimate for ${model}, supposing ${count(TOKENS_OF_A_DRAFT, "token")} a draft:`,
     `  least:  ${describe(1)}`,
     `  most:   ${describe(mostDrafts)}`,
-    "A judge that checks the draft costs more.",
+    "A judge that checks the draft costs more, and so, a little, do queries that are asked for again.",
   ].join("\n");
 }

@@ -6,16 +6,17 @@ import type { Files } from "./files.ts";
 import { isPlaceholder } from "./queries.ts";
 import { SUITE_FILE } from "./rehearsal.ts";
 
-/** The draft's eval.yaml without them. If it holds out no task, its last `heldOut` are. */
-export function mendedSuite(files: Files, heldOut: number): string {
-  const text = files.get(SUITE_FILE) ?? "";
+/** The draft's eval.yaml without them. If it holds out no task, its last `heldOut` are. A user's query is never dropped. */
+export function mendedSuite(files: Files, heldOut: number, mayBeEdited: boolean): string {
+  // Closed as frontmatter is, it would be two documents.
+  const text = (files.get(SUITE_FILE) ?? "").replace(/\n---\s*$/, "\n");
   if (!isMapping(valueIn(parseDocument(text)))) return text;
   return editYaml(text, (document) => {
     // Copied from the skill's frontmatter.
     for (const key of ["name", "description"]) document.delete(key);
     const [tasks, triggers] = [document.get("tasks"), document.get("triggers")];
     if (isSeq(tasks)) mendTasks(tasks.items.filter(isMap), files, heldOut);
-    if (isSeq(triggers)) triggers.items = usableQueries(triggers.items.filter(isMap));
+    if (isSeq(triggers) && !mayBeEdited) triggers.items = usableQueries(triggers.items.filter(isMap));
   });
 }
 

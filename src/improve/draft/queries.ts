@@ -13,6 +13,7 @@ type Triggers = Suite["triggers"];
 
 const SYSTEM = "You write requests that users might type to an AI agent. Reply with one JSON object and nothing else.";
 const REPLY = z.object({ queries: z.array(z.string().trim().min(1)) });
+
 /** `kept`, and `wanted` more queries of each kind that it has too few of. A reply that cannot be read gives none. */
 export async function completedQueries(
   skill: Skill,

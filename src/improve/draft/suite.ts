@@ -56,7 +56,7 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
 
   async function faultsOf(files: Files): Promise<string[]> {
     if (!files.has(SUITE_FILE)) return [`${SUITE_FILE} is missing. Send it.`];
-    files.set(SUITE_FILE, mendedSuite(files, present ? 0 : heldOutOf(tasks)));
+    files.set(SUITE_FILE, mendedSuite(files, present ? 0 : heldOutOf(tasks), kept !== undefined));
     const dir = rehearsal(skill, files, pool.scratch);
     const suite = readSuite(join(dir, SUITE_FILE), dir);
     if (suite.skills.length > 1 || suite.skills[0]?.dir !== dir) return ['Leave out "skill".'];

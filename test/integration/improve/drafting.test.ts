@@ -104,7 +104,7 @@ test("slips that take no judgement are mended, with no repair", async () => {
     tasks: [task, { ...task, instruction: "Let me in." }],
     triggers: [...both, ...triggers],
   });
-  const files = { ...suite(), "eval.yaml": text, "solutions/open.sh": "echo xyzzy\n" };
+  const files = { ...suite(), "eval.yaml": `---\n${text}---\n`, "solutions/open.sh": "echo xyzzy\n" };
   const { json, requests } = await draft(vault(), ["init", "vault", "--json"], files);
   expect(json.queries).toBe(8);
   expect(requests).toHaveLength(1);

@@ -59,6 +59,7 @@ describe("strict checking", () => {
     [CLEAN.replace('"true"', "node graders/gone.js"), 'eval.yaml:5:9: The grader file "graders/gone.js" does not'],
     [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, "Remove the Markdown fence"],
     [CLEAN.replace("name: ", "name:\u00a0"), /^eval.yaml:2:5: .* no-break space/],
+    [`${CLEAN}---\n`, 'This "---" begins a second YAML document'],
     ["tasks: []\n", 'eval.yaml:1:1: "tasks" must not be empty.'],
     ["version: 1\n", '"tasks" is missing.'],
     ["", "The file must be a mapping"],
