@@ -2,6 +2,7 @@
 import { isMap, isSeq, parseDocument, type YAMLMap } from "yaml";
 import { editYaml, valueIn } from "../../config/edit.ts";
 import { isMapping } from "../../config/source.ts";
+import { KEYS } from "../../suite/schema.ts";
 import type { Files } from "./files.ts";
 import { isPlaceholder } from "./queries.ts";
 import { SUITE_FILE } from "./rehearsal.ts";
@@ -10,10 +11,10 @@ import { SUITE_FILE } from "./rehearsal.ts";
 export function mendedSuite(files: Files, heldOut: number, mayBeEdited: boolean): string {
   // Closed as frontmatter is, it would be two documents.
   const text = (files.get(SUITE_FILE) ?? "").replace(/\n---\s*$/, "\n");
-  if (!isMapping(valueIn(parseDocument(text)))) return text;
+  const written = valueIn(parseDocument(text));
+  if (!isMapping(written)) return text;
   return editYaml(text, (document) => {
-    // Copied from the skill's frontmatter.
-    for (const key of ["name", "description"]) document.delete(key);
+    for (const key of Object.keys(written)) if (!KEYS.suite.includes(key)) document.delete(key);
     const [tasks, triggers] = [document.get("tasks"), document.get("triggers")];
     if (isSeq(tasks)) mendTasks(tasks.items.filter(isMap), files, heldOut);
     if (isSeq(triggers) && !mayBeEdited) triggers.items = usableQueries(triggers.items.filter(isMap));
