@@ -7,7 +7,7 @@ import type { Files } from "./files.ts";
 import { isPlaceholder } from "./queries.ts";
 import { SUITE_FILE } from "./rehearsal.ts";
 
-/** The draft's eval.yaml without them. If it holds out no task, its last `heldOut` are. A user's query is never dropped. */
+/** The draft's eval.yaml without them. If it holds out no task, its last `heldOut` are. Queries that the user may have written stay. */
 export function mendedSuite(files: Files, heldOut: number, mayBeEdited: boolean): string {
   // Closed as frontmatter is, it would be two documents.
   const text = (files.get(SUITE_FILE) ?? "").replace(/\n---\s*$/, "\n");

@@ -53,10 +53,14 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
   const taken = globSync(patterns, { cwd: skill.dir, followSymbolicLinks: false }).slice(0, 200);
   const brief = { tasks, packages: packagesOf(skills), present, about };
   const summary: Omit<DraftedSuite, "files"> = { tasks: [], queries: 0, ungranted: [] };
+  /** A resumed draft's suite, for as long as the model has sent no other. */
+  let resumed = kept?.read().get(SUITE_FILE);
 
   async function faultsOf(files: Files): Promise<string[]> {
     if (!files.has(SUITE_FILE)) return [`${SUITE_FILE} is missing. Send it.`];
-    files.set(SUITE_FILE, mendedSuite(files, present ? 0 : heldOutOf(tasks), kept !== undefined));
+    const mayBeEdited = files.get(SUITE_FILE) === resumed;
+    files.set(SUITE_FILE, mendedSuite(files, present ? 0 : heldOutOf(tasks), mayBeEdited));
+    if (mayBeEdited) resumed = files.get(SUITE_FILE);
     const dir = rehearsal(skill, files, pool.scratch);
     const suite = readSuite(join(dir, SUITE_FILE), dir);
     if (suite.skills.length > 1 || suite.skills[0]?.dir !== dir) return ['Leave out "skill".'];

@@ -190,6 +190,20 @@ test("a draft that is interrupted while it is validated is kept, and finished wi
   expect(read(dir, "vault/solutions/say.sh")).toBe("echo xyzzy\n");
 });
 
+test("a resumed draft's contradictory queries go back to the model, whose own are dropped", async () => {
+  const dir = vault();
+  const both = [true, false].map((should_trigger) => ({ query: "Vault?", should_trigger }));
+  const sound = [...queries(true, "Open vault"), ...queries(false, "Reset the password of mailbox")];
+  const muddled = suite("xyzzy", {}, { triggers: [...sound, ...both] });
+  const { said } = await draft(dir, ["init", "vault"], { ...suite(), "solutions/say.sh": "echo plugh\n" });
+  write(join(dir, said.match(/last draft is in (\S+)\./)[1]), muddled);
+  const server = await serve(() => ({ text: reply({ "eval.yaml": `# Repaired\n${muddled["eval.yaml"]}` }) }));
+  const { code } = await pericia(dir, ["init", "vault", "--resume"], server.env.anthropic);
+  expect([code, server.requests.length]).toEqual([0, 1]);
+  expect(server.requests[0].user).toContain("Vault?");
+  expect(parse(read(dir, "vault/eval.yaml")).triggers).toEqual(sound);
+});
+
 test("init on a folder drafts for the skills with no suite, and shows a router's skills and the notes", async () => {
   const dir = folder({
     "skills/vault/SKILL.md": skillText("Use keys.").replace("\n---", "\nmetadata: { requires: keys }\n---"),
