@@ -1,4 +1,5 @@
 // Slips in a drafted suite that take no judgement to put right, and so are not worth a model's reply.
+import { basename } from "node:path";
 import { isMap, isSeq, parseDocument, type YAMLMap } from "yaml";
 import { editYaml, valueIn } from "../../config/edit.ts";
 import { isMapping } from "../../config/source.ts";
@@ -21,7 +22,22 @@ export function mendedSuite(files: Files, heldOut: number, mayBeEdited: boolean)
   });
 }
 
+/** A solution comes with its whole folder, so that of a task that was taken back would otherwise be written too. */
+export function withoutSpareSolutions(files: Files): Files {
+  const isNamed = (path: string) => {
+    const stem = basename(path).replace(/(\.wrong)?\.\w+$/, "");
+    return [...files].some(([other, text]) => other !== path && text.includes(stem));
+  };
+  return new Map([...files].filter(([path]) => !/^solutions\/[^/]+\.(sh|py|m?js)$/.test(path) || isNamed(path)));
+}
+
 function mendTasks(tasks: readonly YAMLMap[], files: Files, heldOut: number): void {
+  for (const [i, task] of tasks.entries()) {
+    const name = task.get("name");
+    if (task.has("instruction") || typeof name !== "string" || !/\s.*[.?!]$/.test(name)) continue;
+    task.set("instruction", name);
+    task.set("name", `task-${i + 1}`);
+  }
   const names = tasks.map((task) => task.get("name"));
   const isUnmarked = tasks.length > heldOut && tasks.every((task) => !task.get("holdout"));
   for (const [i, task] of tasks.entries()) {

@@ -34,6 +34,7 @@ export async function runningFaults(suite: Suite, skill: Skill, author: Author):
   const faults = [
     ...heldBack.map(({ message }) => message),
     ...tasks.flatMap(({ task, problems }) => problems.map((problem) => `"${task}": ${problem}`)),
+    ...new Set(tasks.flatMap(({ task, problems }) => (problems.length > 0 ? sharedSolution(task, suite) : []))),
   ];
   if (faults.length > 0) return faults;
 
@@ -44,6 +45,14 @@ export async function runningFaults(suite: Suite, skill: Skill, author: Author):
     const what = own.get(task) ?? "The solution's result, with its words and figures changed to rubbish,";
     return `"${task}": A wrong answer passes. ${what} must fail. Make a grader check what only a right answer has, or if the content does not matter, add a .wrong script that makes a likely mistake.`;
   });
+}
+
+/** Told only that it fails one task, a model makes it fit that one and fail the other. */
+function sharedSolution(name: string, { tasks }: Suite): string[] {
+  const command = tasks.find((task) => task.name === name)?.solution?.command;
+  const sharing = tasks.filter((task) => command && task.solution?.command === command).map((task) => `"${task.name}"`);
+  const advice = "If their answers differ, send a script for each, and eval.yaml with their names.";
+  return sharing.length > 1 ? [`${sharing.join(", ")} have the same solution. ${advice}`] : [];
 }
 
 async function run(suite: Suite, skill: Skill, { pool, model, request, hosts }: Author) {

@@ -17,7 +17,7 @@ import type { Author } from "./author.ts";
 import { type Files, folderAside, isTaken, writeFiles } from "./files.ts";
 import type { DraftPurpose, KeptDraft } from "./kept.ts";
 import { type Excerpt, skillMaterial } from "./material.ts";
-import { mendedSuite } from "./mend.ts";
+import { mendedSuite, withoutSpareSolutions } from "./mend.ts";
 import { packagesOf } from "./network.ts";
 import { completedQueries, withQueries } from "./queries.ts";
 import { rehearsal, runningFaults, SUITE_FILE } from "./rehearsal.ts";
@@ -61,7 +61,8 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
     const mayBeEdited = files.get(SUITE_FILE) === resumed;
     files.set(SUITE_FILE, mendedSuite(files, present ? 0 : heldOutOf(tasks), mayBeEdited));
     if (mayBeEdited) resumed = files.get(SUITE_FILE);
-    const dir = rehearsal(skill, files, pool.scratch);
+    const used = withoutSpareSolutions(files);
+    const dir = rehearsal(skill, used, pool.scratch);
     const suite = readSuite(join(dir, SUITE_FILE), dir);
     if (suite.skills.length > 1 || suite.skills[0]?.dir !== dir) return ['Leave out "skill".'];
     const faults = taskFaults(suite, skill, brief);
@@ -78,7 +79,7 @@ export async function draftSuite(skill: Skill, author: Author, job: SuiteJob): P
     if (!present) faults.push(...triggerFaults(triggers, skill));
     if (faults.length > 0) return faults;
     for (const path of files.keys())
-      if (!suite.inputs.some((one) => isWithin(one, join(dir, path)))) files.delete(path);
+      if (!used.has(path) || !suite.inputs.some((one) => isWithin(one, join(dir, path)))) files.delete(path);
     summary.tasks = suite.tasks.map(({ name, holdout }) => ({ name, holdout }));
     summary.queries = present ? 0 : triggers.length;
     return [];

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { folder, pericia, start, write } from "../../support/cli.ts";
@@ -101,7 +101,11 @@ test("slips that take no judgement are mended, with no repair", async () => {
   const task = { ...tasks[0], solution: undefined };
   const text = stringify({
     name: "vault",
-    tasks: [task, { ...task, instruction: "Let me in." }],
+    tasks: [
+      task,
+      { ...task, instruction: "Let me in." },
+      { ...task, name: "How do I get in?", instruction: undefined, solution: "solutions/open.sh" },
+    ],
     triggers: [...both, ...triggers],
   });
   const files = { ...suite(), "eval.yaml": `---\n${text}---\n`, "solutions/open.sh": "echo xyzzy\n" };
@@ -110,8 +114,10 @@ test("slips that take no judgement are mended, with no repair", async () => {
   expect(requests).toHaveLength(1);
   expect(json.tasks).toEqual([
     { name: "open", holdout: false },
-    { name: "open-2", holdout: true },
+    { name: "open-2", holdout: false },
+    { name: "task-3", holdout: true },
   ]);
+  expect(json.files.map((file) => basename(file))).toEqual(["eval.yaml", "note.txt", "open.sh"]);
 });
 
 test("faulty queries are asked for again on their own, with only the description", async () => {
@@ -138,6 +144,12 @@ test("one repair hears of faulty queries and of a failing solution", async () =>
   const { code, requests } = await draft(vault(), ["init", "vault"], flawed, suite());
   expect([code, requests.length]).toEqual([0, 2]);
   for (const fault of ["The solution does not pass", "near misses"]) expect(requests[1].user).toContain(fault);
+});
+
+test("tasks with different answers are told that they share a solution", async () => {
+  const sharing = suite("xyzzy", { graders: [{ type: "output", contains: "plugh" }] });
+  const { requests } = await draft(vault(), ["init", "vault"], sharing, suite());
+  expect(requests[1].user.match(/"open", "again" have the same solution/g)).toHaveLength(1);
 });
 
 test("a held-out task that repeats another goes back", async () => {
