@@ -109,7 +109,8 @@ test("huge output is bounded, Japanese stays whole and a long prompt arrives who
   const instruction = `${"ñ word ".repeat(16_000)}end`;
   const dir = project([task({ instruction, graders: [{ type: "file", path: "prompt", equals: instruction }] })]);
   const flood = await pericia(dir, evalArgs("cat > prompt; head -c 600000000 /dev/zero | tr '\\0' x", ...ONCE), {
-    NODE_OPTIONS: "--max-old-space-size=150",
+    // Half of the output. Storing the 16 MB that are kept takes up to 200 MB for a moment.
+    NODE_OPTIONS: "--max-old-space-size=300",
   });
   expect(rewards(flood.json)).toEqual([1]);
   expect((await trialOf(dir)).finalMessage.length).toBeLessThan(17_000_000);
