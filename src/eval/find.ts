@@ -41,7 +41,15 @@ export function findSuites(request: EvalRequest, context: Context): FoundSuites 
       suites: search.suites,
       skipped: [...search.skipped, ...search.uncovered.map(({ dir }): Skipped => ({ dir, why: "no-suite" }))],
     };
-    const found = { ...judged, dir: home, change: hasGate(request) ? change?.ofLibrary() : undefined };
+    // A folder's own suite, when it is the only one, is not one of many. So the skills around it were not left out.
+    const isAlone = search.suites.length === 1 && judged.suites[0]?.dir === dir;
+    const skipped = isAlone ? judged.skipped.filter(isFault) : judged.skipped;
+    const found = {
+      suites: judged.suites,
+      skipped,
+      dir: home,
+      change: hasGate(request) ? change?.ofLibrary() : undefined,
+    };
     if (found.suites.length > 0 || found.change || found.skipped.some(isFault)) return found;
     if (found.skipped.length === 0 || (findSkillFile(dir) && search.suites.length === 0)) throw noSuite(dir);
     if (changedSince !== undefined) return found;

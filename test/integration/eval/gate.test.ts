@@ -70,6 +70,16 @@ test("a folder of many runs each suite, lists a skill without one, and is not hi
   expect([code, ran(json), skipped(json, "invalid")]).toEqual([3, ["router", "shared"], ["plain"]]);
 });
 
+test.each([[[]], [["--changed-since", "HEAD"]]])(
+  "a skill's own suite gives one run's JSON, whatever skills are installed beside it %j",
+  async (flags) => {
+    const dir = write(project(), { "vault/.claude/skills/other/SKILL.md": skillText(undefined, "other") });
+    for (const args of [["init"], ["add", "."], ["commit", "-m", "one"]]) git(dir, ...args);
+    write(dir, { "vault/notes.md": "New." });
+    expect((await pericia(dir, evalArgs(READER, ...flags))).json.verdict).toBe("helps");
+  },
+);
+
 test.each([
   ["nothing", {}, []],
   ["a skill", { "skills/plain/SKILL.md": skillText("New.", "plain") }, ["plain"]],
