@@ -8,7 +8,7 @@ import { someOf } from "../base/text.ts";
 import type { Machine } from "../doctor/machine.ts";
 import { suitesBelow } from "../eval/suites.ts";
 import { usualFolders } from "../runtime/sources.ts";
-import { discoverSkills } from "../skill/discover.ts";
+import { discoverWithNested } from "../skill/discover.ts";
 import { findSkillFile, isSkillFile, readSkill, type Skill } from "../skill/read.ts";
 import { homeOf, suiteFileIn } from "../suite/discover.ts";
 import type { Suite } from "../suite/suite.ts";
@@ -17,7 +17,7 @@ import { projectRoot } from "./conversation.ts";
 /** Those in the project, and those that are installed for its clients. */
 export function skillsAround(machine: Machine): Skill[] {
   const { cwd, home } = machine;
-  return discoverSkills([...usualFolders({ cwd, home }), projectRoot(machine)], 4).skills;
+  return discoverWithNested([...usualFolders({ cwd, home }), projectRoot(machine)], 4).skills;
 }
 
 /** By its folder, or else by its name. */

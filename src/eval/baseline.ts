@@ -6,7 +6,7 @@ import type { Context } from "../experiment/context.ts";
 import type { Arm } from "../experiment/experiment.ts";
 import { type PluginSnapshot, snapshotPlugin } from "../experiment/plan/plugin.ts";
 import { snapshotSkills } from "../experiment/plan/skills.ts";
-import { discoverSkills } from "../skill/discover.ts";
+import { discoverWithNested } from "../skill/discover.ts";
 import { pluginAt, skillsOf } from "../skill/plugin.ts";
 import { findSkillFile, readSkill, type Skill } from "../skill/read.ts";
 import { SuiteReader } from "../suite/reader.ts";
@@ -111,7 +111,7 @@ function earlierPlugin(
 
 function inFolder(folder: string, skill: Skill, isOnly: boolean): Skill | undefined {
   if (isOnly && findSkillFile(folder)) return read(folder);
-  const { skills } = discoverSkills([folder]);
+  const { skills } = discoverWithNested([folder]);
   if (skills.length === 0) {
     throw new PericiaError("usage", `The baseline ${folder} holds no SKILL.md.`, "Name the earlier version's folder.");
   }

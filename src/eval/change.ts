@@ -6,7 +6,7 @@ import { isFolder, isWithin, realPathOf } from "../base/paths.ts";
 import type { Context } from "../experiment/context.ts";
 import type { Skipped } from "../report/skipped.ts";
 import { invocation } from "../runtime/skill.ts";
-import { discoverSkills, requiredSiblings } from "../skill/discover.ts";
+import { discoverWithNested, requiredSiblings } from "../skill/discover.ts";
 import { COMPONENTS, sharedFiles } from "../skill/plugin-files.ts";
 import { isSkillFile, type Skill } from "../skill/read.ts";
 import type { LibraryChange } from "../store/run.ts";
@@ -84,7 +84,7 @@ export class BranchChange {
     const { folder, skills: now } = libraryAt(this.dir, root);
     const touched = now.filter(({ dir }) => this.touches([dir, realPathOf(dir)]));
     if (touched.length === 0 || now.length < 2) return undefined;
-    const then = discoverSkills([join(this.copy(), relative(root, folder))]).skills;
+    const then = discoverWithNested([join(this.copy(), relative(root, folder))]).skills;
     const offered = then.filter(({ frontmatter }) => invocation(frontmatter).modelInvocable);
     const gone = offered.filter((one) => !now.some(({ name }) => name === one.name));
     const before = touched.flatMap(({ name, description, body }) => {

@@ -11,7 +11,7 @@ import { refuseResuming } from "../experiment/resume.ts";
 import { firstOfEach } from "../report/cells.ts";
 import { type NeighbourReport, neighbourReportOf, neighbourState } from "../report/neighbours.ts";
 import { invocation } from "../runtime/skill.ts";
-import { discoverSkills, skillsDirectlyIn } from "../skill/discover.ts";
+import { discoverWithNested, skillsDirectlyIn } from "../skill/discover.ts";
 import { findSkillFile, isSkillFile, type Skill } from "../skill/read.ts";
 import type { EvalSettings, LibraryChange, RunHeader } from "../store/run.ts";
 import { type Contest, contestsOf, likeliestFirst } from "./contests.ts";
@@ -23,7 +23,7 @@ const MAX_CALLS = 4;
 /** The skills that an agent would be offered together: those below a folder, or a skill and those beside it. */
 export function libraryAt(dir: string, root: string): { folder: string; skills: Skill[] } {
   const hasSiblings = findSkillFile(dir) !== undefined && dir !== root;
-  const found = hasSiblings ? skillsDirectlyIn(dirname(dir)) : discoverSkills([dir]).skills;
+  const found = hasSiblings ? skillsDirectlyIn(dirname(dir)) : discoverWithNested([dir]).skills;
   const offered = found.filter(({ frontmatter }) => invocation(frontmatter).modelInvocable);
   return { folder: hasSiblings ? dirname(dir) : dir, skills: firstOfEach(offered, (skill) => skill.name) };
 }

@@ -4,7 +4,7 @@ import { basename, resolve } from "node:path";
 import { isWithin, realPathOf } from "../base/paths.ts";
 import { oneLine } from "../base/text.ts";
 import { type Skipped, skippedFor } from "../report/skipped.ts";
-import { discoverSkills } from "../skill/discover.ts";
+import { discoverWithNested } from "../skill/discover.ts";
 import type { Skill } from "../skill/read.ts";
 import { discoverSuiteFiles, homeOf, ownSuiteFiles, suiteFileIn, TASK_FILES } from "../suite/discover.ts";
 import { readTaskFolders } from "../suite/harbor/read.ts";
@@ -28,7 +28,7 @@ interface Unread {
 
 /** The suites in `dir`, and those elsewhere in `project` for the skills that have none. A bad one hides no other. */
 export function suitesBelow(dir: string, cwd: string, project = dir): SuiteSearch & { unread: Unread[] } {
-  const { skills, problems } = discoverSkills([dir]);
+  const { skills, problems } = discoverWithNested([dir]);
   const dirs = skills.map((skill) => realpathSync.native(skill.dir));
   const linked = dirs.filter((one) => !isWithin(dir, one));
   const known: KnownSkills = new Map();

@@ -14,11 +14,25 @@ export function mayHoldSkills(entry: Dirent, isInSkill: boolean): boolean {
   return !isInSkill || (entry.isDirectory() && !TEST_MATERIAL.test(entry.name));
 }
 
+interface Discovery {
+  skills: Skill[];
+  problems: Problem[];
+}
+
 /**
- * The skills at or up to `depth` folders below each root, in a stable order. One reached by several links
- * counts once, and an unreadable one becomes a problem. A skill may hold others, but not behind a link or among its tests.
+ * The skills at or up to `depth` folders below each root, in a stable order. One reached by several links counts once,
+ * and an unreadable one becomes a problem. A skill's folder is loaded, staged and installed whole, so it is not searched.
  */
-export function discoverSkills(roots: readonly string[], depth = 6): { skills: Skill[]; problems: Problem[] } {
+export function discoverSkills(roots: readonly string[], depth = 6): Discovery {
+  return discover(roots, depth, false);
+}
+
+/** Also the skills inside another's folder, which may have suites of their own. None is behind a link or among its tests. */
+export function discoverWithNested(roots: readonly string[], depth = 6): Discovery {
+  return discover(roots, depth, true);
+}
+
+function discover(roots: readonly string[], depth: number, withNested: boolean): Discovery {
   const skills: Skill[] = [];
   const problems: Problem[] = [];
   const seen = new Set<string>();
@@ -34,7 +48,7 @@ export function discoverSkills(roots: readonly string[], depth = 6): { skills: S
       else if (disk.lstat(join(dir, SKILL_FILE))?.isSymbolicLink())
         problems.push({ file: join(dir, SKILL_FILE), message: "It is a link that leads to no file." });
       const isInner = isInSkill || isSkill;
-      const entries = left > 0 ? disk.entries(dir) : [];
+      const entries = left > 0 && (withNested || !isSkill) ? disk.entries(dir) : [];
       const names = entries.filter((entry) => mayHoldSkills(entry, isInner)).map(({ name }) => name);
       for (const name of names.sort()) search(join(dir, name), left - 1, isInner);
     } catch (error) {

@@ -7,7 +7,7 @@ import { testTriggers, hasResult as triggersHaveResult } from "../eval/triggers.
 import { isSpoilt } from "../experiment/resume.ts";
 import { improve } from "../improve/improve.ts";
 import { improvementOf } from "../improve/report.ts";
-import { discoverSkills } from "../skill/discover.ts";
+import { discoverWithNested } from "../skill/discover.ts";
 import type { RunHeader } from "../store/run.ts";
 import type { Store } from "../store/store.ts";
 import type { Jobs, Work } from "./jobs.ts";
@@ -42,7 +42,7 @@ export function commandOperations(project: Project, jobs: Jobs) {
   /** The project's folder where that stands for just its skills, since a run records these and a review prints them. */
   function rivalFolders(): string[] {
     const dirs = new Set(project.survey().skills.map(({ dir }) => dir));
-    const found = discoverSkills([project.root]).skills;
+    const found = discoverWithNested([project.root]).skills;
     return found.length === dirs.size && found.every(({ dir }) => dirs.has(dir)) ? [project.root] : [...dirs];
   }
 

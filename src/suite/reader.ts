@@ -5,7 +5,7 @@ import type { Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import { check } from "../config/check.ts";
 import { type Path, type Place, problemsError, readText, Sources } from "../config/source.ts";
-import { discoverSkills } from "../skill/discover.ts";
+import { discoverWithNested } from "../skill/discover.ts";
 import type { Skill } from "../skill/read.ts";
 import { SuiteFault, SuiteFiles } from "./files.ts";
 import { isTextValue } from "./schema.ts";
@@ -66,7 +66,8 @@ export class SuiteReader {
   /** Every skill of the suite's project, by its real path. */
   projectSkills(): Skill[] {
     const { project } = this.files;
-    const find = () => discoverSkills([project], 8).skills.map((skill) => ({ ...skill, dir: realPathOf(skill.dir) }));
+    const find = () =>
+      discoverWithNested([project], 8).skills.map((skill) => ({ ...skill, dir: realPathOf(skill.dir) }));
     const skills = this.known.get(project) ?? find();
     this.known.set(project, skills);
     return skills;

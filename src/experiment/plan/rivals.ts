@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { PericiaError } from "../../base/error.ts";
 import { describeProblem } from "../../base/problem.ts";
-import { discoverSkills } from "../../skill/discover.ts";
+import { discoverWithNested } from "../../skill/discover.ts";
 import type { Skill } from "../../skill/read.ts";
 
 /** The skills in `folders` that are offered beside the subjects. Of several with one name, the first counts. */
@@ -10,7 +10,7 @@ export function rivalsIn(folders: readonly string[], subjects: readonly Skill[],
   const notices: string[] = [];
   const byName = new Map(subjects.map((skill) => [skill.name, skill]));
   for (const folder of folders) {
-    const { skills, problems } = discoverSkills([resolve(cwd, folder)]);
+    const { skills, problems } = discoverWithNested([resolve(cwd, folder)]);
     if (skills.length === 0) {
       const fault = existsSync(resolve(cwd, folder)) ? "holds no skill" : "does not exist";
       throw new PericiaError("usage", `--rivals ${folder} ${fault}.`, "Name a skill's folder, or a folder of skills.");

@@ -9,7 +9,7 @@ import { refuseScripts } from "../../capture/suite-formats.ts";
 import { Machine } from "../../doctor/machine.ts";
 import { suitesBelow } from "../../eval/suites.ts";
 import type { Context } from "../../experiment/context.ts";
-import { discoverSkills } from "../../skill/discover.ts";
+import { discoverWithNested } from "../../skill/discover.ts";
 import { findSkillFile, isSkillFile, readSkill, type Skill } from "../../skill/read.ts";
 import { withStore } from "../../store/store.ts";
 import { TASK_FILES } from "../../suite/discover.ts";
@@ -75,7 +75,7 @@ export async function initSuite(request: InitRequest, context: Context): Promise
 /** Whether `path` is a folder of skills, and no skill itself. */
 export function holdsSkills(path: string, cwd: string): boolean {
   const dir = resolve(cwd, path);
-  return isFolder(dir) && !findSkillFile(dir) && discoverSkills([dir]).skills.length > 0;
+  return isFolder(dir) && !findSkillFile(dir) && discoverWithNested([dir]).skills.length > 0;
 }
 
 /** `initSuite` for each skill below a folder that it applies to. One that fails does not stop the others. */
@@ -83,7 +83,7 @@ export async function initSuites(request: InitRequest, context: Context) {
   const { cwd, signal } = context;
   const dir = realpathSync.native(resolve(cwd, request.path ?? "."));
   const machine = new Machine(cwd, context.env);
-  const all = discoverSkills([dir]).skills.map((skill) => ({ ...skill, dir: realpathSync.native(skill.dir) }));
+  const all = discoverWithNested([dir]).skills.map((skill) => ({ ...skill, dir: realpathSync.native(skill.dir) }));
   const isBare = (skill: Skill) => !ownSuiteIn(skill) && !covered.has(skill.dir);
   const { suites } = suitesBelow(dir, cwd, projectRoot(machine));
   const covered = new Set(

@@ -70,6 +70,11 @@ test("a folder of many runs each suite, lists a skill without one, and is not hi
   expect([code, ran(json), skipped(json, "invalid")]).toEqual([3, ["router", "shared"], ["plain"]]);
 });
 
+test("the suite of a skill inside another's folder runs too", async () => {
+  const dir = write(repository(), skillFiles([task()], {}, "skills/bare/parts/inner"));
+  expect(ran((await pericia(dir, MANY)).json).sort()).toEqual(["inner", "plain", "router", "shared"]);
+});
+
 test.each([[[]], [["--changed-since", "HEAD"]]])(
   "a skill's own suite gives one run's JSON, whatever skills are installed beside it %j",
   async (flags) => {

@@ -23,6 +23,11 @@ test("the project's skill wins over the user's, the loser is named, and a linked
   ]);
 });
 
+test("a folder that is a skill gives that skill alone", async () => {
+  const dir = folder({ "SKILL.md": skill("tea"), ".claude/skills/jam/SKILL.md": skill("jam") });
+  expect(names((await loadSkills([dir])).skills)).toEqual(["tea"]);
+});
+
 test("a skill from memory is listed, found and loaded", async () => {
   const skills = await loadSkills([{ name: "tea", description: "Brews <green> tea.", content: "Postage is $2" }]);
   expect(skills.catalog()).toContain("<description>Brews &lt;green&gt; tea.</description>");

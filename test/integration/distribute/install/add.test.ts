@@ -76,6 +76,13 @@ test("a repository on a plain web server installs, and its login stays out of th
   expect(said + here.read("pericia-lock.json")).not.toContain("hunter2");
 });
 
+test("a skill inside another's folder comes with it, and is not installed a second time", async () => {
+  const files = { "bake/SKILL.md": skill("bake"), "bake/steps/proof/SKILL.md": skill("proof") };
+  const here = workspace();
+  await here.add(folder(files), "--all");
+  expect(filesIn(join(here.dir, ".claude/skills"))).toEqual(files);
+});
+
 test("it finds skills in a marketplace, once each, and leaves internal ones and fixtures to be named", async () => {
   const plugins = [
     { name: "oven", source: "./plugins/oven" },
