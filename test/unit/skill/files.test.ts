@@ -1,7 +1,7 @@
 import { truncateSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
-import { discoverSkills, requiredSiblings } from "../../../src/skill/discover.ts";
+import { discoverSkills, discoverWithNested, requiredSiblings } from "../../../src/skill/discover.ts";
 import { contentHash, listSkillFiles } from "../../../src/skill/files.ts";
 import { readSkill } from "../../../src/skill/read.ts";
 import { surveySkills } from "../../../src/skill/survey.ts";
@@ -20,7 +20,8 @@ describe("discovery", () => {
       "z-link": { link: "group/c" },
     });
     const { skills, problems } = discoverSkills([root]);
-    expect(skills.map(({ name }) => name)).toEqual(["c", "inner"]);
+    expect(skills.map(({ name }) => name)).toEqual(["c"]);
+    expect(discoverWithNested([root]).skills.map(({ name }) => name)).toEqual(["c", "inner"]);
     expect(problems.map(({ file }) => relative(root, file))).toEqual(["a", "b/SKILL.md"]);
   });
 
