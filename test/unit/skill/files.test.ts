@@ -21,8 +21,10 @@ describe("discovery", () => {
     });
     const { skills, problems } = discoverSkills([root]);
     expect(skills.map(({ name }) => name)).toEqual(["c"]);
-    expect(discoverWithNested([root]).skills.map(({ name }) => name)).toEqual(["c", "inner"]);
     expect(problems.map(({ file }) => relative(root, file))).toEqual(["a", "b/SKILL.md"]);
+    const nested = discoverWithNested([root]);
+    expect(nested.skills.map(({ name }) => name)).toEqual(["c", "inner"]);
+    expect(nested.problems).toEqual(problems);
   });
 
   test("follows requirements through siblings and circles, and names the missing", () => {
